@@ -1,0 +1,1 @@
+"""Files made from a project, a module for each format."""

@@ -1,0 +1,1 @@
+"""The project folder: its store, and the loop that fills it."""

@@ -1,0 +1,1 @@
+"""The thesis' segmentation stages, as functions of arrays."""

@@ -1,0 +1,1 @@
+"""Ways to carry marks through a video, behind one protocol."""

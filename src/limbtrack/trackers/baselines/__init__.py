@@ -1,0 +1,1 @@
+"""The methods that the thesis' chapter 3 compares."""

@@ -1,0 +1,1 @@
+"""The default tracker: cues fused at each pixel, all parts together."""
