@@ -1,0 +1,38 @@
+"""The stretches that an operator should look at."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from limbtrack.model import Status, Tracks
+
+DOUBTFUL_BELOW = 0.5
+_JOINED_WITHIN_S = 1.0
+_SHORTEST_S = 0.2
+
+
+@dataclass(frozen=True)
+class Doubt:
+    name: str
+    first: int
+    last: int
+    reason: str
+
+
+def doubtful_stretches(tracks: Tracks, most: int = 20) -> list[Doubt]:
+    """The `most` stretches in which a name is lost or unsure for longest, in order of time."""
+    if not len(tracks.times):
+        return []
+    period = float(np.median(np.diff(tracks.times))) if len(tracks.times) > 1 else 0.0
+    weighed = []
+    for column, name in enumerate(tracks.names):
+        lost = tracks.status[:, column] == Status.LOST
+        rows = np.flatnonzero(lost | (tracks.confidence[:, column] < DOUBTFUL_BELOW))
+        breaks = np.flatnonzero(np.diff(tracks.times[rows]) > _JOINED_WITHIN_S + period) + 1
+        for run in np.split(rows, breaks):
+            if len(run) * period >= _SHORTEST_S:
+                first, last = tracks.frames[run[[0, -1]]].tolist()
+                reason = "lost" if lost[run].mean() > 0.5 else "low confidence"
+                weighed.append((len(run), Doubt(name, first, last, reason)))
+    weighed.sort(key=lambda pair: -pair[0])
+    return sorted((doubt for _, doubt in weighed[:most]), key=lambda doubt: doubt.first)
