@@ -1,0 +1,258 @@
+"""What the user wants measured: the tables of a measures file."""
+
+import datetime
+import re
+from collections import Counter
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+
+from limbtrack.files import Entry
+
+WHOLE_RECORDING = "whole recording"
+MAX_MEASURES = 200
+MAX_PASSAGES = 500
+MAX_BAND_EDGES = 12
+
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)")
+
+
+def _seconds(value: Any) -> Any:
+    """Accept times as a player shows them: "1:23.5", or TOML's 00:01:23."""
+    if isinstance(value, datetime.time):
+        value = value.isoformat()
+    if isinstance(value, str) and (clock := _CLOCK.fullmatch(value.strip())):
+        return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3])
+    return value
+
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
+Pixel = tuple[Coordinate, Coordinate]
+Seconds = Annotated[float, BeforeValidator(_seconds)]
+Bands = Annotated[tuple[float, ...], Field(max_length=MAX_BAND_EDGES)]
+TemplateName = Literal["pianist side", "pianist front", "pianist above", "seated work", "gait"]
+View = Literal["side", "front", "above"]
+
+
+def _check_bands(edges: tuple[float, ...]) -> None:
+    if any(low >= high for low, high in pairwise(edges)):
+        raise ValueError("the edges of bands must rise, as in [0, 20, 60]")
+
+
+def _check_distinct(names: tuple[str, ...]) -> None:
+    if len(set(names)) < len(names):
+        raise ValueError("the same name is given twice")
+
+
+class Angle(Entry):
+    """The angle of a segment, or the angle at a joint."""
+
+    name: Name = Field(description="What the angle is called in tables and files.")
+    segment: tuple[Name, ...] | None = Field(
+        None,
+        min_length=1,
+        max_length=2,
+        description="Two names, from and to, or one part, which stands for its long axis.",
+    )
+    against: Literal["vertical", "downward", "horizontal"] = Field(
+        "vertical",
+        description="A segment's zero. Vertical: pointing up, forward positive. Downward: "
+        "hanging, forward positive. Horizontal: level, rising positive.",
+    )
+    joint: tuple[Name, ...] | None = Field(
+        None,
+        min_length=2,
+        max_length=4,
+        description="Three names with the joint in the middle, two parts that meet at it, or "
+        "four names: the ends of a segment that runs towards it and of one that runs away.",
+    )
+    reading: Literal["inner", "bend", "anticlockwise", "clockwise"] = Field(
+        "inner",
+        description="How a joint is read. Inner: 180 is straight. Bend: 0 is straight. "
+        "Anticlockwise, clockwise: 0 is straight, and a bend that way in the view is positive.",
+    )
+    view: View | None = Field(
+        None,
+        description="The plane in which signs are read. Side: as if the subject faced right. "
+        "Front: positive is towards the subject's right. Above: looking down. Without it, "
+        "side in a picture, and the true angle without a sign in 3D.",
+    )
+    negate: bool = Field(False, description="Swap positive and negative.")
+    offset_deg: float = Field(0, ge=-360, le=360, description="Added to the angle, last of all.")
+    bands: Bands = Field((), description="Rising edges, in degrees, for the time in each band.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_part_as_text(cls, content: Any) -> Any:
+        if isinstance(content, dict) and isinstance(content.get("segment"), str):
+            return {**content, "segment": [content["segment"]]}
+        return content
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.segment is None) == (self.joint is None):
+            raise ValueError("give either segment or joint")
+        if self.segment and self.reading != "inner":
+            raise ValueError("reading belongs to a joint; a segment takes against")
+        if self.joint and self.against != "vertical":
+            raise ValueError("against belongs to a segment; a joint takes reading")
+        _check_distinct(self.landmarks)
+        _check_bands(self.bands)
+        return self
+
+    @property
+    def landmarks(self) -> tuple[str, ...]:
+        return self.segment or self.joint or ()
+
+
+class Distance(Entry):
+    """The distance between two parts or points."""
+
+    name: Name = Field(description="What the distance is called in tables and files.")
+    between: tuple[Name, Name] = Field(description="Two names, from and to.")
+    along: Literal["line", "vertical", "horizontal", "forward"] = Field(
+        "line",
+        description="Line: the straight distance. Horizontal: its level part. Vertical, forward: "
+        "how far the second is above, or ahead of, the first.",
+    )
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _check_distinct(self.between)
+        return self
+
+    @property
+    def landmarks(self) -> tuple[str, ...]:
+        return self.between
+
+
+class Scale(Entry):
+    """A known length, at the subject's distance from the camera."""
+
+    points: tuple[Pixel, Pixel] = Field(description="Its two ends in the picture, as [x, y].")
+    length_m: float = Field(ge=1e-4, le=1e4, description="Its length in metres.")
+    direction: Literal["any", "vertical", "horizontal"] = Field(
+        "any", description="If it is truly vertical or horizontal, the camera's tilt is removed."
+    )
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        (x0, y0), (x1, y1) = self.points
+        across, down = abs(x1 - x0), abs(y1 - y0)
+        if max(across, down) < 2:
+            raise ValueError("the two points must be at least 2 pixels apart")
+        if self.direction == ("vertical" if across > down else "horizontal"):
+            raise ValueError(f"the points lie more than 45 degrees from {self.direction}")
+        return self
+
+
+class Plane(Entry):
+    """A rectangle of known size in the plane of the movement, which removes perspective."""
+
+    corners: tuple[Pixel, Pixel, Pixel, Pixel] = Field(
+        description="Its corners in the picture, as [x, y], in any order."
+    )
+    width_m: float = Field(ge=1e-4, le=1e4, description="Its side that runs across the picture.")
+    height_m: float = Field(ge=1e-4, le=1e4, description="Its side that runs up the picture.")
+
+
+class Filter(Entry):
+    """Smoothing, and the filling of gaps."""
+
+    cutoff_hz: float = Field(
+        6, ge=0, le=1000, description="The zero-phase low-pass cut-off. 0 turns the filter off."
+    )
+    max_gap_s: float = Field(0.2, ge=0, le=5, description="The longest gap that is filled.")
+
+
+class Statistics(Entry):
+    """What counts as a hold and as a repetition."""
+
+    hold_deg: float = Field(
+        5, gt=0, le=90, description="A hold stays within this many degrees of its middle."
+    )
+    repetition_deg: float = Field(
+        5, gt=0, le=360, description="The smallest swing of an angle that can be a repetition."
+    )
+    ends_s: float = Field(
+        300,
+        gt=0,
+        description="The first and last seconds that are compared; a third of a passage at most.",
+    )
+
+
+class Passage(Entry):
+    """A named stretch of the recording, which gets statistics of its own."""
+
+    name: Name = Field(description="What the passage is called.")
+    start_s: Seconds = Field(ge=0, description='Seconds from the first frame, or "m:ss".')
+    end_s: Seconds = Field(gt=0, description='Seconds from the first frame, or "m:ss".')
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.end_s <= self.start_s:
+            raise ValueError("end_s must come after start_s")
+        return self
+
+
+class Midi(Entry):
+    """What was played during the recording."""
+
+    file: str = Field(
+        min_length=1, description="A MIDI file: absolute, or relative to the measures file."
+    )
+    offset_s: float | None = Field(
+        None,
+        ge=-1e6,
+        le=1e6,
+        description="The video's time at the file's time 0. Without it, found from the sound.",
+    )
+
+
+class Definitions(Entry):
+    """A measures file."""
+
+    title: str = Field("", max_length=200, description="The report's heading.")
+    templates: tuple[TemplateName, ...] = Field(
+        (), description="Ready-made angles and distances, for the landmarks that are marked."
+    )
+    facing: Literal["auto", "left", "right"] = Field(
+        "auto", description="Which way the subject faces in the picture. Auto reads the landmarks."
+    )
+    up: Literal["auto", "x", "y", "z", "-x", "-y", "-z"] = Field(
+        "auto", description="In 3D, the world axis that points up."
+    )
+    reference_frame: int | None = Field(
+        None, ge=0, description="Angles and distances are also given as change from this frame."
+    )
+    include_inferred: bool = Field(False, description="Also use points that were covered.")
+    scale: Scale | None = Field(None, description="Metres and true vertical from two clicks.")
+    plane: Plane | None = Field(None, description="Metres and true vertical from four clicks.")
+    filter: Filter = Field(Filter(), description="Smoothing, and the filling of gaps.")
+    statistics: Statistics = Field(Statistics(), description="Holds and repetitions.")
+    angles: tuple[Angle, ...] = Field((), max_length=MAX_MEASURES, description="Your own angles.")
+    distances: tuple[Distance, ...] = Field(
+        (), max_length=MAX_MEASURES, description="Your own distances."
+    )
+    bands: dict[Name, Bands] = Field(
+        {}, description="Band edges for a template's angles, by the angle's name."
+    )
+    passages: tuple[Passage, ...] = Field(
+        (), max_length=MAX_PASSAGES, description="Stretches with statistics of their own."
+    )
+    midi: Midi | None = Field(None, description="What was played during the recording.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.scale and self.plane:
+            raise ValueError("give either scale or plane, not both")
+        for edges in self.bands.values():
+            _check_bands(edges)
+        measures = [angle.name for angle in self.angles] + [one.name for one in self.distances]
+        passages = [WHOLE_RECORDING] + [passage.name for passage in self.passages]
+        for kind, names in ("angles or distances", measures), ("passages", passages):
+            if twice := [name for name, count in Counter(names).items() if count > 1]:
+                raise ValueError(f"two {kind} are called '{twice[0]}'")
+        return self
