@@ -1,0 +1,117 @@
+"""A frame at several scales, and windows cut from it."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from limbtrack.model import Size
+
+# Trackers never look at more pixels than this, whatever the video's size.
+_WORKING_PIXELS = 960 * 540
+_OCTAVES = 5
+_LEAST_SIDE = 32  # OpenCV's DIS flow fails on narrower pictures
+SAMPLING = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+
+
+def working_size(size: Size) -> Size:
+    shrink = min(1.0, math.sqrt(_WORKING_PIXELS / (size[0] * size[1])))
+    return max(round(size[0] * shrink), 1), max(round(size[1] * shrink), 1)
+
+
+class Window(NamedTuple):
+    """A rectangle of a grid whose cells are sqrt(2) ** `level` working pixels wide.
+
+    Windows of one level share their grid, so what moves between them is never blurred.
+    Positions are complex numbers, x + iy, which a turn and a zoom simply multiply.
+    """
+
+    level: int
+    left: int
+    top: int
+    width: int
+    height: int
+
+    @classmethod
+    def around(cls, level: int, low: complex, high: complex, limit: Size) -> "Window":
+        """The cells between two corners, inside a picture of `limit` as far as it is large."""
+        cell = 2 ** (level / 2)
+        spans = []
+        for start, stop, end in ((low.real, high.real, limit[0]), (low.imag, high.imag, limit[1])):
+            last = min(int(stop / cell) + 1, math.ceil(end / cell))
+            first = max(min(int(start / cell), last - _LEAST_SIDE), 0)
+            spans.append((first, max(last - first, _LEAST_SIDE)))
+        (left, width), (top, height) = spans
+        return cls(level, left, top, width, height)
+
+    @property
+    def cell(self) -> float:
+        return 2 ** (self.level / 2)
+
+    @property
+    def size(self) -> Size:
+        return self.width, self.height
+
+    @property
+    def origin(self) -> complex:
+        """The centre of the first cell, in working pixels."""
+        return complex(self.left + 0.5, self.top + 0.5) * self.cell - (0.5 + 0.5j)
+
+    def shifted(self, cells: complex) -> "Window":
+        left, top = self.left + round(cells.real), self.top + round(cells.imag)
+        return Window(self.level, left, top, self.width, self.height)
+
+    def corners(self, mask: np.ndarray) -> tuple[complex, complex]:
+        """The box around the true cells of `mask`, in working pixels."""
+        x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+        low = complex(self.left + x, self.top + y)
+        return low * self.cell, (low + complex(width, height)) * self.cell
+
+    def weigh(self, mask: np.ndarray) -> tuple[complex, float]:
+        """The centroid and area of `mask`, in working pixels."""
+        moments = cv2.moments(mask.view(np.uint8), binaryImage=True)
+        centre = complex(moments["m10"], moments["m01"]) / max(moments["m00"], 1)
+        return self.origin + centre * self.cell, moments["m00"] * self.cell**2
+
+    def take(
+        self,
+        values: np.ndarray,
+        source: "Window",
+        fill: float | None = None,
+        turn: complex = 1,
+        shift: complex = 0,
+    ) -> np.ndarray:
+        """`values` of window `source`, sampled at `turn * position + shift` for each of our cells.
+
+        Beyond the source lies `fill`, or without one its edge, repeated.
+        """
+        step = turn * self.cell / source.cell
+        start = (turn * self.origin + shift - source.origin) / source.cell
+        matrix = np.array([[step.real, -step.imag, start.real], [step.imag, step.real, start.imag]])
+        border = cv2.BORDER_REPLICATE if fill is None else cv2.BORDER_CONSTANT
+        return cv2.warpAffine(
+            values, matrix, self.size, flags=SAMPLING, borderMode=border, borderValue=fill or 0
+        )
+
+
+class Pyramid:
+    """One frame as YCrCb, at working size and at halves of it."""
+
+    def __init__(self, rgb: np.ndarray) -> None:
+        self.size: Size = (rgb.shape[1], rgb.shape[0])
+        self.whole = Window(0, 0, 0, *self.size)
+        self._octaves = [cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb)]
+        while len(self._octaves) < _OCTAVES and min(self._octaves[-1].shape[:2]) > 1:
+            self._octaves.append(
+                cv2.resize(self._octaves[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+            )
+
+    def octave(self, level: int) -> tuple[np.ndarray, Window]:
+        """The smallest picture that is at least as fine as `level`."""
+        number = min(max(level, 0) // 2, len(self._octaves) - 1)
+        picture = self._octaves[number]
+        return picture, Window(2 * number, 0, 0, picture.shape[1], picture.shape[0])
+
+    def crop(self, window: Window) -> np.ndarray:
+        return window.take(*self.octave(window.level))
