@@ -1,0 +1,117 @@
+"""What only decoding the first picture tells about a file."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import av
+import numpy as np
+
+from limbtrack.errors import InputError
+from limbtrack.model import Size
+from limbtrack.video.container import open_container, picture_stream, read_packets
+from limbtrack.video.limits import MAX_SIDE, check_size
+
+_MAX_PACKETS_BEFORE_PICTURE = 3000
+_PACKETS_TO_TELL_FIELDS = 12
+_HDR_CURVES = {16: "PQ", 18: "HLG"}
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What makes a stored picture upright: first the transposition, then the flips."""
+
+    transpose: bool = False
+    flip_x: bool = False
+    flip_y: bool = False
+
+
+@dataclass(frozen=True)
+class Probe:
+    format: str
+    codec: str
+    pixel_format: str
+    stored_size: Size
+    size: Size  # as displayed
+    turn: Turn
+    hdr: str | None
+    interlaced: bool
+    field_duration: int  # of a packet that holds one field; 0 if packets hold whole frames
+    reorders: bool  # the codec may store pictures out of order
+    first_packet: int  # of the first picture that can be shown
+    capture_rate: float | None  # as Android tags it
+    has_sound: bool
+
+
+def probe(path: Path) -> Probe:
+    with open_container(path) as container:
+        stream = picture_stream(container, path)
+        frames, durations = _first_frames(container, stream)
+        if not frames:
+            raise InputError(
+                f"{path}: no picture can be decoded; the file is damaged, encrypted, or larger "
+                f"than the limit of {MAX_SIDE} pixels a side"
+            )
+        first, turn = frames[0], _turn(frames[0])
+        # Unlike the codec's value, the stream's includes what the container says.
+        width = max(round(first.width * (stream.sample_aspect_ratio or 1)), 1)
+        size = (first.height, width) if turn.transpose else (width, first.height)
+        check_size(size, path)
+        # Camcorders store each field in a packet of its own, so that every other gives a picture.
+        in_fields = first.interlaced_frame and 1 < len(frames) <= (len(durations) + 1) // 2
+        capture_rate = None
+        with suppress(KeyError, ValueError):
+            capture_rate = float(container.metadata["com.android.capture.fps"])
+        return Probe(
+            format=container.format.name.split(",")[0],
+            codec=stream.codec_context.codec.canonical_name,
+            pixel_format=first.format.name,
+            stored_size=(first.width, first.height),
+            size=size,
+            turn=turn,
+            hdr=_HDR_CURVES.get(first.color_trc),
+            interlaced=first.interlaced_frame,
+            field_duration=min(durations) if in_fields else 0,
+            reorders=stream.codec_context.has_b_frames,
+            first_packet=first.pts or 0,
+            capture_rate=capture_rate,
+            has_sound=any(sound.codec_context for sound in container.streams.audio),
+        )
+
+
+def _first_frames(
+    container: av.container.InputContainer, stream: av.VideoStream
+) -> tuple[list[av.VideoFrame], list[int]]:
+    """The first pictures, and the durations of the packets from the first of them on."""
+    stream.codec_context.thread_count = 1
+    frames: list[av.VideoFrame] = []
+    durations: list[int] = []
+    hidden = 0
+    for ordinal, packet in enumerate(
+        islice(read_packets(container, stream), _MAX_PACKETS_BEFORE_PICTURE)
+    ):
+        durations.append(packet.duration or 0)
+        if ordinal == hidden and not packet.is_keyframe and not frames:
+            hidden += 1  # a recording that starts between key frames
+            continue
+        packet.pts = packet.dts = ordinal
+        with suppress(av.FFmpegError):
+            frames += stream.decode(packet)
+        if frames and not frames[0].interlaced_frame:
+            return frames, durations
+        if frames and ordinal + 1 >= (frames[0].pts or 0) + _PACKETS_TO_TELL_FIELDS:
+            break
+    with suppress(av.FFmpegError):
+        frames += stream.decode(None)
+    return frames, durations[frames[0].pts :] if frames else []
+
+
+def _turn(frame: av.VideoFrame) -> Turn:
+    # The whole matrix is needed: `frame.rotation` reports a mirror as a half turn.
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return Turn()
+    # The stored (x, y) is shown at (a x + c y, b x + d y).
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    return Turn(True, c < 0, b < 0) if abs(b) > abs(a) else Turn(False, a < 0, d < 0)
