@@ -17,6 +17,7 @@ MAX_REORDERING = 17  # how far from its place in the file a picture can be shown
 _DECODING_TIMES_ONLY = BARE_FORMATS | {"avi", "asf"}
 LONGEST_PAUSE_S = 10  # as in FFmpeg, a longer jump in a transport stream is a new clock
 _MISSING_END_S = 1
+_LONGEST_ENCODER_DELAY = 4  # frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,8 @@ def build_index(path: Path, probe: Probe, cache: Path | None = None) -> Index:
 
     shown = ~packets["hidden"] & ~_second_fields(packets, probe)
     stamps, in_order = _stamps(packets, probe, tick)
+    if probe.format == "avi" and probe.reorders:
+        _close_encoder_delay(packets, stamps, shown, probe)
     shown &= stamps >= stamps[probe.first_packet]  # what comes earlier cannot be decoded
     shown[: np.argmax(packets["key"])] = False
     ordinals = np.flatnonzero(shown)
@@ -124,6 +127,19 @@ def _stamps(packets: np.ndarray, probe: Probe, tick: float) -> tuple[np.ndarray,
         stamps = np.maximum.accumulate(stamps)
     # A bare stream that was copied into a container has times that merely count its packets.
     return stamps, not probe.reorders or bool((np.diff(stamps) < 0).any())
+
+
+def _close_encoder_delay(
+    packets: np.ndarray, stamps: np.ndarray, shown: np.ndarray, probe: Probe
+) -> None:
+    """While an encoder waits for its first B-frames, AVI stores chunks that hold no picture."""
+    shown &= packets["size"] > 1
+    first_two = np.flatnonzero(shown[probe.first_packet :])[:2] + probe.first_packet
+    steps = np.diff(stamps[shown])
+    if len(steps) > 1:
+        earliest = stamps[first_two[1]] - np.median(steps)
+        if 0 < earliest - stamps[first_two[0]] <= _LONGEST_ENCODER_DELAY * np.median(steps):
+            stamps[first_two[0]] = earliest
 
 
 def _filled(stamps: np.ndarray) -> np.ndarray:

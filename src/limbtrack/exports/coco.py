@@ -1,0 +1,103 @@
+"""`masks_coco.json`: an image for each frame, a category for each part, and masks as RLE."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+
+from limbtrack.errors import InputError
+from limbtrack.files import whole_file
+from limbtrack.model import Mask, Progress, Size
+from limbtrack.project.project import Project
+
+_GROUP_SHIFTS = 5 * np.arange(7)  # enough 5-bit groups for any run in the largest picture
+
+
+def write(project: Project, progress: Progress | None = None) -> Path:
+    path = project.folder / "masks_coco.json"
+    categories = {name: number for number, name in enumerate(project.marks().part_names, 1)}
+    if not categories:
+        raise InputError(f"{project.folder}: has no parts, and COCO holds only their masks")
+    (width, height), times = project.size, project.times
+    images = (
+        {
+            "id": frame,
+            "file_name": f"{frame:06}.png",
+            "width": width,
+            "height": height,
+            "time_s": round(float(times[frame]), 6),
+        }
+        for frame in project.frames()
+    )
+    named = ({"id": id_, "name": name, "supercategory": "part"} for name, id_ in categories.items())
+    with whole_file(path) as draft, draft.open("w", encoding="ascii") as file:
+        file.write('{"info": {"description": "Masks tracked by limbtrack"}, "licenses": []')
+        _write_list(file, "categories", named)
+        _write_list(file, "images", images)
+        _write_list(file, "annotations", _annotations(project, categories, progress))
+        file.write("}\n")
+    return path
+
+
+def _write_list(file: TextIO, key: str, items: Iterable[dict]) -> None:
+    file.write(f',\n"{key}": [')
+    file.writelines(("," * bool(n)) + "\n" + json.dumps(item) for n, item in enumerate(items))
+    file.write("\n]")
+
+
+def _annotations(
+    project: Project, categories: dict[str, int], progress: Progress | None
+) -> Iterator[dict]:
+    size, count, written = project.size, len(project.frames()), 0
+    for done, result in enumerate(project.results(), 1):
+        for name, category in categories.items():
+            sighting = result.sightings.get(name)
+            if sighting and sighting.mask and (shape := describe(sighting.mask, size)):
+                written += 1
+                yield {
+                    "id": written,
+                    "image_id": result.frame,
+                    "category_id": category,
+                    "iscrowd": 0,
+                    "score": round(float(np.nan_to_num(sighting.confidence, nan=1)), 3),
+                    "status": sighting.status.name.lower(),
+                    **shape,
+                }
+        if progress:
+            progress(done, count)
+
+
+def describe(mask: Mask, size: Size) -> dict | None:
+    """The `bbox`, `area` and `segmentation` of a mask, or None if it covers no pixel."""
+    (rows, columns), cells = mask.window(size)
+    tight = Mask.crop(cells, columns.start, rows.start) if cells.size else None
+    if tight is None:
+        return None
+    return {
+        "bbox": [tight.left, tight.top, *tight.cells.shape[::-1]],
+        "area": int(np.count_nonzero(tight.cells)),
+        "segmentation": {"size": size[::-1], "counts": _compressed(_runs(tight, size))},
+    }
+
+
+def _runs(mask: Mask, size: Size) -> np.ndarray:
+    """Lengths of the runs down the picture's columns, starting with one of zeros."""
+    columns, rows = np.nonzero(np.diff(mask.cells.T, axis=1, prepend=False, append=False))
+    edges = (columns + mask.left) * size[1] + rows + mask.top
+    # A run that reaches the foot of one column and goes on at the head of the next is one run.
+    edges, repeats = np.unique(edges, return_counts=True)
+    runs = np.diff(edges[repeats == 1], prepend=0, append=size[0] * size[1])
+    return runs if runs[-1] else runs[:-1]
+
+
+def _compressed(runs: np.ndarray) -> str:
+    """As `rleToString` of the COCO API: signed differences, in groups of 5 bits from the lowest."""
+    values = runs.astype(np.int64)
+    values[3:] -= runs[1:-2]
+    rest = values[:, None] >> _GROUP_SHIFTS
+    goes_on = (rest < -16) | (rest > 15)
+    used = np.roll(goes_on, 1, axis=1)
+    used[:, 0] = True
+    return (48 + (rest & 31) + 32 * goes_on)[used].astype(np.uint8).tobytes().decode("ascii")
