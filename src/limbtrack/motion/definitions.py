@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
-from limbtrack.files import Entry
+from limbtrack.files import Entry, validate
 
 WHOLE_RECORDING = "whole recording"
 MAX_MEASURES = 200
@@ -76,8 +76,8 @@ class Angle(Entry):
     view: View | None = Field(
         None,
         description="The plane in which signs are read. Side: as if the subject faced right. "
-        "Front: positive is towards the subject's right. Above: looking down. Without it, "
-        "side in a picture, and the true angle without a sign in 3D.",
+        "Front: as if seen from behind. Above: looking down. Without it, side in a picture; "
+        "in 3D a segment then gives its true angle from the vertical, which has no sign.",
     )
     negate: bool = Field(False, description="Swap positive and negative.")
     offset_deg: float = Field(0, ge=-360, le=360, description="Added to the angle, last of all.")
@@ -176,6 +176,10 @@ class Statistics(Entry):
     repetition_deg: float = Field(
         5, gt=0, le=360, description="The smallest swing of an angle that can be a repetition."
     )
+    hold_m: float = Field(0.01, gt=0, description="A held length stays within this of its middle.")
+    repetition_m: float = Field(
+        0.02, gt=0, description="The smallest swing of a length that can be a repetition."
+    )
     ends_s: float = Field(
         300,
         gt=0,
@@ -250,9 +254,22 @@ class Definitions(Entry):
             raise ValueError("give either scale or plane, not both")
         for edges in self.bands.values():
             _check_bands(edges)
-        measures = [angle.name for angle in self.angles] + [one.name for one in self.distances]
+        measures = [measure.name for measure in self.measures]
         passages = [WHOLE_RECORDING] + [passage.name for passage in self.passages]
         for kind, names in ("angles or distances", measures), ("passages", passages):
             if twice := [name for name, count in Counter(names).items() if count > 1]:
                 raise ValueError(f"two {kind} are called '{twice[0]}'")
         return self
+
+    @property
+    def measures(self) -> tuple[Angle | Distance, ...]:
+        return (*self.angles, *self.distances)
+
+    def renamed(self, old: str, new: str) -> Self:
+        """The same definitions after the part or point `old` has been renamed to `new`."""
+        content = self.model_dump()
+        for measure in (*content["angles"], *content["distances"]):
+            for key in measure.keys() & {"segment", "joint", "between"}:
+                if measure[key]:
+                    measure[key] = [new if name == old else name for name in measure[key]]
+        return validate(type(self), content, "measures")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from limbtrack.motion.definitions import Angle, Distance
+from limbtrack.motion.names import match
 
 Link = tuple[str, str]
 
@@ -15,7 +16,6 @@ class Template:
     measures: tuple[tuple[Angle | Distance, str], ...]  # each with its zero and sign in words
     links: tuple[Link, ...]  # pairs whose distance stays the same
     sided: bool = False  # also applies to the same names with "left " or "right " before them
-    seated: bool = True
 
 
 _PLACES = {
@@ -33,7 +33,6 @@ _PLACES = {
     "toe": "the tip of the foot, at the sole",
     "keys": "the top of a white key at the end of the keyboard",
 }
-_MIDLINE = {"nose", "neck", "keys"}
 _SIDES = ("left", "right")
 _ARM = (("shoulder", "elbow"), ("elbow", "wrist"), ("wrist", "knuckle"))
 _LEG = (("hip", "knee"), ("knee", "ankle"), ("ankle", "heel"), ("heel", "toe"), ("ankle", "toe"))
@@ -139,7 +138,6 @@ TEMPLATES = {
                 "The line of the shoulders. 0 is level; a higher right shoulder is positive.",
                 segment=("left shoulder", "right shoulder"),
                 against="horizontal",
-                view="front",
                 bands=(-5, 5),
             ),
             _angle(
@@ -155,7 +153,6 @@ TEMPLATES = {
                     "Neck to shoulder against horizontal. It rises in a shrug.",
                     segment=("neck", f"{side} shoulder"),
                     against="horizontal",
-                    view="front",
                 )
                 for side in _SIDES
             ),
@@ -257,29 +254,13 @@ TEMPLATES = {
                 "Heel to toe against horizontal. 0 is flat; toes up is positive.",
                 segment=("heel", "toe"),
                 against="horizontal",
+                view="side",
             ),
         ),
         (("hip", "shoulder"), *_LEG),
         sided=True,
-        seated=False,
     ),
 }
-
-
-def plain(name: str) -> str:
-    """The form in which a marked name is compared with a template's."""
-    return " ".join(name.casefold().replace("_", " ").replace("-", " ").split())
-
-
-def match(wanted: Sequence[str], names: Iterable[str], sided: bool) -> dict[str, tuple[str, ...]]:
-    """The marked `names` that stand for `wanted`, by prefix: "", "left " or "right "."""
-    marked = {plain(name): name for name in names}
-    found = {}
-    for prefix in ("", "left ", "right ") if sided else ("",):
-        keys = [name if name in _MIDLINE else prefix + name for name in wanted]
-        if all(key in marked for key in keys):
-            found[prefix] = tuple(marked[key] for key in keys)
-    return found
 
 
 def links(templates: Iterable[str], names: Sequence[str]) -> list[Link]:

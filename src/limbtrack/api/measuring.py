@@ -1,0 +1,181 @@
+"""Defining measures, measuring, and comparing recordings."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from limbtrack.cameras.reconstruction import Reconstruction
+from limbtrack.errors import InputError, warn
+from limbtrack.exports.recording import (
+    DEFINITIONS_KEY,
+    NOTE_FIELDS,
+    PERFORMANCE_KEY,
+    Recording,
+    aligned_notes,
+    filmed_by,
+    measure_recording,
+    measured,
+    notes_of,
+    open_recording,
+    stored_definitions,
+)
+from limbtrack.files import read_toml, validate
+from limbtrack.model import Progress, Tracks
+from limbtrack.motion.definitions import Definitions, Midi
+from limbtrack.motion.measurements import Measurements, measure_tracks
+from limbtrack.motion.midi import MAX_MIDI_BYTES, Notes, read_notes
+from limbtrack.motion.selection import check_names
+from limbtrack.motion.series import Series
+from limbtrack.motion.world import World
+
+Source = Recording | Path | str
+Given = Definitions | Mapping[str, Any] | Path | str
+
+
+def measure(
+    source: Source | Tracks, definitions: Given | None = None, *, only: str | None = None
+) -> Measurements:
+    """Measure a project, a triangulated folder, or tracks.
+
+    `definitions` are a measures file or its tables. They are used this once; without them, those
+    that the folder keeps are used. `only` names one part, point, angle or distance, which is
+    quicker than all of them and gives no warnings.
+    """
+    if isinstance(source, Tracks):
+        given, folder, origin = _read({} if definitions is None else definitions)
+        _check(given, source, origin)
+        performance = _performance(given.midi, folder, None, None) if given.midi else None
+        measurements = measure_tracks(source, given, aligned_notes(performance), only=only)
+    else:
+        recording = open_recording(source)
+        if definitions is None:
+            given = stored_definitions(recording)
+            performance = recording.document(PERFORMANCE_KEY) if given.midi else None
+        else:
+            given, folder, origin = _read(definitions)
+            _check(given, _first_frame(recording), origin)
+            performance = _performance(given.midi, folder, recording, None) if given.midi else None
+        measurements = measure_recording(recording, given, performance, only)
+    for remark in measurements.remarks if only is None else ():
+        warn(remark)
+    return measurements
+
+
+def define_measures(source: Source, definitions: Given, midi: bytes | None = None) -> Definitions:
+    """Keep `definitions` in the folder, in place of those it had, or change nothing.
+
+    The notes of their MIDI file are aligned and kept too; `midi` gives that file's content. A
+    measures file may only name what is marked, but tables may come before their landmarks.
+    """
+    recording = open_recording(source)
+    given, folder, origin = _read(definitions)
+    _check(given, _first_frame(recording) if folder else None, origin)
+    performance = _performance(given.midi, folder, recording, midi) if given.midi else None
+    recording.set_document(PERFORMANCE_KEY, performance)
+    recording.set_document(DEFINITIONS_KEY, given.model_dump(mode="json", exclude_defaults=True))
+    return given
+
+
+def definitions_of(source: Source) -> Definitions:
+    """The definitions that the folder keeps."""
+    return stored_definitions(open_recording(source))
+
+
+def played_notes(source: Source) -> Notes | None:
+    """The notes that the folder keeps, on the video's clock."""
+    return aligned_notes(open_recording(source).document(PERFORMANCE_KEY))
+
+
+def list_series(source: Source) -> list[Series]:
+    """What `measure` would give, with keys, labels and units, but values for one frame only."""
+    recording = open_recording(source)
+    tracks, definitions = _first_frame(recording), stored_definitions(recording)
+    if not tracks.names or not len(tracks.times):
+        return []
+    return list(measure_tracks(tracks, definitions, played_notes(recording)).series.values())
+
+
+def summary_rows(source: Source) -> list[dict[str, Any]]:
+    """The statistics of the folder: a row for each passage and measure."""
+    return measured(open_recording(source)).summary()
+
+
+def compare_report(
+    sources: Sequence[Source],
+    output: Path | str,
+    *,
+    labels: Sequence[str] | None = None,
+    title: str | None = None,
+    progress: Progress | None = None,
+) -> Path:
+    """Write one HTML report that sets two or more recordings side by side, in the order given."""
+    from limbtrack.exports.reporting.comparison import write_comparison
+
+    recordings = [open_recording(source) for source in sources]
+    return write_comparison(recordings, Path(output), labels, title, progress)
+
+
+def _read(given: Given) -> tuple[Definitions, Path | None, object]:
+    """The definitions, the folder of the file that they came from, and their name in errors."""
+    if isinstance(given, Path | str):
+        path = Path(given)
+        return validate(Definitions, read_toml(path), path), path.parent, path
+    return validate(Definitions, given, "measures"), None, "measures"
+
+
+def _first_frame(recording: Recording) -> Tracks:
+    if isinstance(recording, Reconstruction):
+        return recording.tracks()
+    first = recording.frames().start
+    return recording.tracks(first, first)
+
+
+def _check(definitions: Definitions, tracks: Tracks | None, origin: object) -> None:
+    try:
+        World.of(definitions, 2)
+        if tracks is not None:
+            check_names(definitions, tracks.names, tracks.parts, tracks.positions.shape[2])
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from None
+
+
+def _performance(
+    midi: Midi, folder: Path | None, recording: Recording | None, content: bytes | None
+) -> dict[str, Any]:
+    """The notes of a MIDI file and their place on the video's clock, as the folder keeps them."""
+    path = (folder or Path()) / midi.file
+    kept = recording.document(PERFORMANCE_KEY) if recording else None
+    if content is None and folder is None and kept and kept["file"] == midi.file:
+        notes = notes_of(kept)
+    else:
+        notes = read_notes(_read_midi(path) if content is None else content, path)
+    performance = {field: getattr(notes, field).tolist() for field in NOTE_FIELDS}
+    performance["file"] = midi.file
+    if midi.offset_s is not None:
+        return performance | {"offset_s": midi.offset_s, "rate": 1.0, "by_sound": False}
+    if kept and kept["by_sound"] and performance.items() <= kept.items():
+        return kept
+    offset_s, rate = _align(notes, path, recording)
+    return performance | {"offset_s": offset_s, "rate": rate, "by_sound": True}
+
+
+def _read_midi(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_MIDI_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def _align(notes: Notes, path: Path, recording: Recording | None) -> tuple[float, float]:
+    from limbtrack.motion.alignment import SOUND_RATE, match_onsets, note_onsets, sound_onsets
+    from limbtrack.video.sound import read_sound
+
+    advice = "give offset_s under [midi]: the video's time at the start of the MIDI file"
+    heard = sound_onsets(read_sound(filmed_by(recording).video(), SOUND_RATE) if recording else ())
+    if not heard.any():
+        raise InputError(f"{path}: there is no sound to align it with; {advice}")
+    match = match_onsets(heard, note_onsets(notes.starts, notes.pitches, notes.velocities))
+    if match is None:
+        raise InputError(f"{path}: it does not clearly fit one place in the sound; {advice}")
+    return match.offset_s, match.rate

@@ -1,0 +1,69 @@
+"""What the exchange formats share: their axes, their names, and rows of numbers."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from limbtrack.errors import InputError
+from limbtrack.exports.recording import Recording, measured
+from limbtrack.model import Progress
+from limbtrack.motion.measurements import Measurements
+
+_LONGEST_LABEL = 60
+_ROWS_AT_ONCE = 2000
+
+
+def measured_in_metres(recording: Recording, kind: str) -> Measurements:
+    measurements = measured(recording)
+    if measurements.length_unit != "m":
+        raise InputError(
+            f"{recording.folder}: {kind} holds metres, and there is no scale. Click a known length "
+            "on the page, or pass --measures FILE with the lines: [scale], "
+            "points = [[x0, y0], [x1, y1]], length_m = 1.0"
+        )
+    return measurements
+
+
+def y_up(measurements: Measurements) -> np.ndarray:
+    """Positions (T, N, 3) in OpenSim's right-handed axes, where Y is up."""
+    upright = measurements.upright_positions
+    if upright.shape[2] == 3:
+        return upright[..., [1, 2, 0]]
+    return np.concatenate([upright, np.where(np.isnan(upright[..., :1]), np.nan, 0)], axis=2)
+
+
+def plain_labels(names: Sequence[str], fallback: str, taken: Sequence[str] = ()) -> list[str]:
+    """Distinct ASCII words for `names`: "épaule gauche" becomes "epaule_gauche"."""
+    used = {word.casefold() for word in taken}
+    labels = []
+    for number, name in enumerate(names, 1):
+        decomposed = unicodedata.normalize("NFKD", name)
+        letters = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
+        stem = re.sub(r"[^A-Za-z0-9]+", "_", letters).strip("_")[:_LONGEST_LABEL]
+        label = stem = stem or f"{fallback}_{number}"
+        copies = 1
+        while label.casefold() in used:
+            copies += 1
+            label = f"{stem}_{copies}"
+        used.add(label.casefold())
+        labels.append(label)
+    return labels
+
+
+def format_rows(
+    columns: Sequence[np.ndarray],
+    decimals: Sequence[int],
+    separator: str,
+    missing: str,
+    progress: Progress | None = None,
+) -> Iterator[str]:
+    """Lines of numbers, many at a time: an hour has millions, too many to format one by one."""
+    line = separator.join(f"%.{places}f" for places in decimals) + "\n"
+    count = len(columns[0])
+    for first in range(0, count, _ROWS_AT_ONCE):
+        block = np.column_stack([column[first : first + _ROWS_AT_ONCE] for column in columns])
+        yield (line * len(block) % tuple(block.ravel().tolist())).replace("nan", missing)
+        if progress:
+            progress(first + len(block), count)

@@ -1,0 +1,36 @@
+"""Angles as a MOT file, for OpenSim."""
+
+from pathlib import Path
+
+from limbtrack.errors import InputError
+from limbtrack.exports.exchange import format_rows, plain_labels
+from limbtrack.exports.recording import Recording, measured
+from limbtrack.files import whole_file
+from limbtrack.model import Progress
+
+
+def write(project: Recording, progress: Progress | None = None) -> Path:
+    """Write `angles.mot`: each defined angle, filtered, in degrees, at the frames' own times."""
+    measurements = measured(project)
+    angles = measurements.angles
+    if not angles:
+        raise InputError(
+            f"{project.folder}: MOT holds angles, and none is defined. Add one on the page, or "
+            'pass --measures FILE with the lines: [[angles]], name = "elbow", '
+            'joint = ["shoulder", "elbow", "wrist"]'
+        )
+    header = [
+        "Angles",
+        "version=2",  # with version 1, OpenSim's Storage stops at the first NaN
+        f"nRows={len(measurements.times)}",
+        f"nColumns={len(angles) + 1}",
+        "inDegrees=yes",
+        "endheader",
+        "\t".join(["time", *plain_labels(list(angles), "angle", ["time"])]),
+    ]
+    columns = [measurements.times, *(angle.values for angle in angles.values())]
+    path = project.folder / "angles.mot"
+    with whole_file(path) as draft, draft.open("w", encoding="ascii", newline="") as file:
+        file.write("\n".join(header) + "\n")
+        file.writelines(format_rows(columns, [6] + [4] * len(angles), "\t", "NaN", progress))
+    return path

@@ -1,0 +1,39 @@
+"""Marker positions as a TRC file, for OpenSim."""
+
+from pathlib import Path
+
+import numpy as np
+
+from limbtrack.exports.exchange import format_rows, measured_in_metres, plain_labels, y_up
+from limbtrack.exports.recording import Recording
+from limbtrack.files import whole_file
+from limbtrack.model import Progress
+
+_FIELDS = (
+    *("DataRate", "CameraRate", "NumFrames", "NumMarkers", "Units"),
+    *("OrigDataRate", "OrigDataStartFrame", "OrigNumFrames"),
+)
+
+
+def write(project: Recording, progress: Progress | None = None) -> Path:
+    """Write `tracks.trc`: filtered metres, Y up, at the frames' own times."""
+    measurements = measured_in_metres(project, "TRC")
+    path = project.folder / "tracks.trc"
+    times = measurements.times
+    # Readers keep markers and header fields in one table.
+    labels = plain_labels(measurements.names, "marker", (*_FIELDS, "Time", "Markers", "FileName"))
+    rate = f"{measurements.timeline.even_grid(times[0])[1]:.6f}"
+    values = rate, rate, len(times), len(labels), "m", rate, 1, len(times)
+    header = [
+        f"PathFileType\t4\t(X/Y/Z)\t{path.name}",
+        "\t".join(_FIELDS),
+        "\t".join(map(str, values)),
+        "Frame#\tTime\t" + "".join(f"{label}\t\t\t" for label in labels).removesuffix("\t"),
+        "\t\t" + "\t".join(f"{axis}{n}" for n in range(1, len(labels) + 1) for axis in "XYZ"),
+        "",
+    ]
+    columns = [np.arange(1, len(times) + 1), times, *y_up(measurements).reshape(len(times), -1).T]
+    with whole_file(path) as draft, draft.open("w", encoding="ascii", newline="") as file:
+        file.write("\n".join(header) + "\n")
+        file.writelines(format_rows(columns, [0] + [6] * (len(columns) - 1), "\t", "NaN", progress))
+    return path

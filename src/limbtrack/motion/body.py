@@ -1,0 +1,137 @@
+"""Which way the subject faces, frame by frame, read from the landmarks.
+
+Positions here are upright: the last axis points up, and the others are level.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from limbtrack.motion.names import match, plain
+from limbtrack.motion.timeline import Timeline
+
+# A cue runs from the mean of its first names to its last. The firm ones point forward in any
+# posture, so they can follow a turn; the others only do so on the whole.
+_FIRM_CUES = (("ear", "nose"), ("ear", "eye"), ("heel", "toe"), ("ankle", "toe"))
+_KNEE_CUES = (("hip", "ankle", "knee"),)
+_LOOSE_CUES = (
+    ("neck", "ear"),
+    ("neck", "nose"),
+    ("hip", "knee"),
+    ("hip", "wrist"),
+    ("shoulder", "wrist"),
+    ("elbow", "wrist"),
+    *((body, arm) for body in ("trunk", "torso", "head") for arm in ("hand", "forearm")),
+)
+_PAIRED = ("shoulder", "hip", "ear", "elbow", "knee", "wrist")
+_CLEAR_VOTE = 0.2  # of a cue's usual length
+_SAME_WAY = 0.7  # the cosine between two headings
+
+
+def cue_names(names: Sequence[str]) -> set[str]:
+    """Those of `names` that can show which way the subject faces."""
+    words = {*_PAIRED, *(word for cue in _FIRM_CUES + _KNEE_CUES + _LOOSE_CUES for word in cue)}
+    return {name for name in names if plain(name).rpartition(" ")[2] in words}
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    timeline: Timeline
+    positions: Mapping[str, np.ndarray]  # (T, D) each
+    dimensions: int
+    facing: str = "auto"
+
+    @cached_property
+    def forward(self) -> np.ndarray | None:
+        """Level unit vectors (T, D - 1); NaN during a turn, and None if nothing shows it."""
+        if self.dimensions == 2 and self.facing != "auto":
+            return np.full((len(self.timeline.times), 1), 1.0 if self.facing == "right" else -1.0)
+        if self.dimensions == 3 and self._across is not None:
+            return self._across @ np.array([[0, 1], [-1, 0]])
+        for cues, window_s in (_FIRM_CUES, 0.5), (_KNEE_CUES, 1.0), (_LOOSE_CUES, 5.0):
+            if (heading := self._heading(self._cues(cues), window_s)) is not None:
+                return heading
+        return None
+
+    @cached_property
+    def right(self) -> np.ndarray | None:
+        """The same for the subject's right."""
+        if self.dimensions == 3 and self.forward is not None:
+            return self.forward @ np.array([[0, -1], [1, 0]])
+        return self._across
+
+    def knows(self, view: str) -> bool:
+        """Whether the landmarks show how `view` lies. If not, a picture is taken as it stands."""
+        if self.dimensions == 2 and view == "above":
+            return True
+        return (self.forward if view == "side" else self.right) is not None
+
+    def axes(self, view: str) -> tuple[np.ndarray, np.ndarray]:
+        """The unit vectors (T, D) that point to the right and upwards in a drawing of `view`."""
+        count = len(self.timeline.times)
+        up = np.tile(np.eye(self.dimensions)[-1], (count, 1))
+
+        def level(heading: np.ndarray | None) -> np.ndarray:
+            if heading is None:
+                heading = np.full(self.dimensions - 1, 1.0 if self.dimensions == 2 else np.nan)
+            return np.pad(np.broadcast_to(heading, (count, self.dimensions - 1)), ((0, 0), (0, 1)))
+
+        if view != "above":
+            return level(self.forward if view == "side" else self.right), up
+        if self.dimensions == 3:
+            return level(self.right), level(self.forward)
+        return level(np.array([-1.0 if self._mirrored_from_above() else 1.0])), up
+
+    @cached_property
+    def _across(self) -> np.ndarray | None:
+        for names in _PAIRED:
+            # Hands cross, and the subject has not turned.
+            window_s = 60 if names == "wrist" else 0.5
+            if (heading := self._heading(self._left_to_right(names), window_s)) is not None:
+                return heading
+        return None
+
+    def _mirrored_from_above(self) -> bool:
+        """A mirror or a phone's front camera puts the right arm to the left of the left arm."""
+        arms, across = self._cues((("elbow", "wrist"),)), self._left_to_right("elbow")
+        if not arms or not across:
+            return False
+        ahead, right = np.mean(arms, axis=0), across[0]
+        return bool(np.nansum(right[:, 0] * ahead[:, 1] - right[:, 1] * ahead[:, 0]) < 0)
+
+    def _left_to_right(self, name: str) -> list[np.ndarray]:
+        return self._cues(((f"left {name}", f"right {name}"),))
+
+    def _cues(self, cues: tuple[tuple[str, ...], ...]) -> list[np.ndarray]:
+        """The vectors (T, D) of those `cues` that are marked, in units of their usual length."""
+        vectors = []
+        for cue in cues:
+            for *behind, ahead in match(cue, self.positions, sided=True).values():
+                vector = self.positions[ahead] - np.mean([self.positions[n] for n in behind], 0)
+                lengths = np.linalg.norm(vector, axis=1)
+                if (lengths > 0).any():
+                    vectors.append(vector / lengths[lengths > 0].mean())
+        return vectors
+
+    def _heading(self, vectors: list[np.ndarray], window_s: float) -> np.ndarray | None:
+        if not vectors:
+            return None
+        level = np.array(vectors)[..., :-1]
+        voters = np.isfinite(level).sum(axis=0)
+        votes = np.nansum(level, axis=0) / np.where(voters, voters, np.nan)
+        votes = self.timeline.running_mean(votes, window_s)
+        strength = np.linalg.norm(votes, axis=1)
+        clear = np.flatnonzero(strength > _CLEAR_VOTE)
+        if not len(clear):
+            return None
+        headings = votes[clear] / strength[clear, None]
+        # Between two clear frames the subject kept facing that way only if both agree.
+        rows = np.arange(len(votes))
+        before = headings[np.maximum(np.searchsorted(clear, rows, "right") - 1, 0)]
+        after = headings[np.minimum(np.searchsorted(clear, rows), len(clear) - 1)]
+        between = np.where(
+            (before * after).sum(1, keepdims=True) > _SAME_WAY, before + after, np.nan
+        )
+        return between / np.linalg.norm(between, axis=1, keepdims=True)

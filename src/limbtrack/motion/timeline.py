@@ -1,0 +1,77 @@
+"""What uneven timestamps mean: how long each sample stands for, and where the clock jumps."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+# Phones slow to a few frames a second in poor light, and that is no gap in the recording.
+_SLOWEST_STEP_S = 0.25
+_SLOWEST_STEP_PERIODS = 2.5
+_COMMON_RATES = np.array([24, 25, 30, 48, 50, 60, 100, 120, 240])
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    times: np.ndarray  # seconds (T,), strictly rising
+    period: float  # the usual step
+    max_gap_s: float
+    joined: np.ndarray  # bool (T - 1,): no long stretch of the recording is missing in this step
+    durations: np.ndarray  # seconds (T,) that each sample stands for
+
+    @classmethod
+    def of(cls, times: np.ndarray, max_gap_s: float = 0.0) -> Self:
+        steps = np.diff(times)
+        period = float(np.median(steps)) if len(steps) else 1.0
+        slowest = max(max_gap_s + period, _SLOWEST_STEP_S, _SLOWEST_STEP_PERIODS * period)
+        joined = steps <= slowest + 1e-6
+        halves = np.r_[period, np.where(joined, steps, period), period] / 2
+        return cls(times, period, max_gap_s, joined, halves[:-1] + halves[1:])
+
+    def rows(self, start_s: float, end_s: float) -> slice:
+        """The samples from `start_s` up to, but not at, `end_s`."""
+        return slice(*np.searchsorted(self.times, [start_s - 1e-9, end_s - 1e-9]).tolist())
+
+    def running_mean(self, values: np.ndarray, window_s: float) -> np.ndarray:
+        """The mean of the known `values` (T, K) in a centred window; NaN where there are none."""
+        known = np.isfinite(values).all(axis=1, keepdims=True)
+        totals = np.zeros((len(values) + 1, values.shape[1] + 1))
+        np.cumsum(np.hstack([np.where(known, values, 0), known]), axis=0, out=totals[1:])
+        first = np.searchsorted(self.times, self.times - window_s / 2)
+        last = np.searchsorted(self.times, self.times + window_s / 2, "right")
+        sums = totals[last] - totals[first]
+        return sums[:, :-1] / np.where(sums[:, -1:] > 0, sums[:, -1:], np.nan)
+
+    def even_grid(self, start_s: float) -> tuple[np.ndarray, float]:
+        """Even times from about `start_s` to the end, and their rate, for formats with one rate.
+
+        At a constant rate these are the samples' own times, though the file rounded them.
+        """
+        span = self.times[-1] - self.times[0]
+        rate = 1 / self.period
+        if len(self.times) > 1:
+            steps = np.diff(self.times)
+            usual = np.abs(steps - self.period) <= self.period / 4
+            rate = 1 / steps[usual].mean() if usual.any() else len(steps) / span
+            rates = np.r_[_COMMON_RATES, _COMMON_RATES / 1.001]
+            nearest = rates[np.abs(rates - rate).argmin()]
+            if not usual.all() and abs(nearest / rate - 1) < 0.005:
+                rate = nearest
+        before = int((self.times[0] - start_s) * rate + 0.25)
+        return self.times[0] + np.arange(-before, int(span * rate + 0.25) + 1) / rate, float(rate)
+
+    def resample(self, values: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """`values` (T, ...) at other `times`, along straight lines and never across a gap."""
+        count = len(self.times)
+        before = np.clip(np.searchsorted(self.times, times, "right") - 1, 0, max(count - 2, 0))
+        after = np.minimum(before + 1, count - 1)
+        step = self.times[after] - self.times[before]
+        share = (times - self.times[before]) / np.where(step > 0, step, np.inf)
+        inside = (share >= 0) & (share <= 1) & (step > 0) & np.r_[self.joined, False][before]
+        share = np.where(inside, share, np.nan).reshape(-1, *[1] * (values.ndim - 1))
+        result = values[before] + share * (values[after] - values[before])
+        # Files round their timestamps to the millisecond; such a time is the sample's own.
+        for rows in before, after:
+            same = np.abs(self.times[rows] - times) <= min(1e-3, self.period / 4)
+            result[same] = values[rows[same]]
+        return result
