@@ -87,6 +87,10 @@ def moved(matrix: np.ndarray, points: Outline | Point) -> np.ndarray:
     return np.asarray(points) @ matrix[:2, :2].T + matrix[:2, 2]
 
 
+def as_point(position: np.ndarray) -> Point:
+    return float(position[0]), float(position[1])
+
+
 @dataclass(frozen=True, eq=False)
 class Sprite:
     pixels: np.ndarray  # uint8 RGBA, premultiplied

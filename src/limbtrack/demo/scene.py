@@ -11,11 +11,13 @@ import numpy as np
 
 from limbtrack.demo.figures import paint_figures
 from limbtrack.demo.looks import LOOKS
-from limbtrack.demo.painting import Sprite, moved, rigid
+from limbtrack.demo.marking import label_at, mark_part
+from limbtrack.demo.painting import Sprite, as_point, moved, rigid
 from limbtrack.demo.performance import FINGERS, LANDMARKS, Performance, Wander
 from limbtrack.demo.room import METRES_PER_UNIT, PIANO_EDGE, paint_room
 from limbtrack.errors import InputError
-from limbtrack.model import Marks, Mask, PartMark, Point, PointMark, Size
+from limbtrack.model import Marks, Point, PointMark, Progress, Size
+from limbtrack.video.limits import MAX_SIDE
 
 PARTS = ("head", "trunk", "upper arm", "forearm", "right hand", "left hand")
 POINTS = tuple(LANDMARKS)
@@ -62,16 +64,6 @@ _LAYERS = (
     _Layer("visitor arm", "visitor arm", _VISITOR),
 )
 
-# What an operator would draw on each part, in the units of its sprite, and whether they box it.
-_GESTURES: dict[str, tuple[str, list[list[Point]], bool]] = {
-    "head": ("head", [[(14, -24)], [(-6, -42)]], True),
-    "trunk": ("trunk", [[(-19, -84), (-17, -45), (-16, -4), (14, -8)]], False),
-    "upper arm": ("right upper arm", [[(0, 0), (24, 1), (46, 0)]], False),
-    "forearm": ("right forearm", [[(2, 0), (26, 1), (48, 0)]], False),
-    "right hand": ("right palm", [[(13, 0)]], True),
-    "left hand": ("left palm", [[(13, -1)]], True),
-}
-
 
 class Scene:
     """A `Video` of a seated pianist. The same arguments always give the same pixels.
@@ -100,18 +92,34 @@ class Scene:
     ) -> None:
         if setting not in LOOKS:
             raise InputError(f"setting: '{setting}' is not one of {', '.join(LOOKS)}")
+        for name, value, least, most in (
+            *(("size", side, 16, MAX_SIDE) for side in size),
+            ("fps", fps, 0.01, 10_000),
+            ("seconds", seconds, 1e-4, 86_400) if frames is None else ("frames", frames, 1, 10**7),
+            ("seed", seed, 0, 2**32),
+            ("difficulty", difficulty, 0, 4),
+            ("sway", sway, 0, 10),
+        ):
+            if not least <= value <= most:
+                raise InputError(f"{name}: {value} is not between {least} and {most}")
         self.size, self.fps = size, fps
-        self.times = np.arange(round(seconds * fps) if frames is None else frames) / fps
+        self.times = np.arange(frames or max(round(seconds * fps), 1)) / fps
         self._look = look = LOOKS[setting]
         self._seed, self._difficulty, self._still, self._sway = seed, difficulty, still, sway
-        self._performance = Performance(
-            seed,
-            crossing=look.eventful if crossing is None else crossing,
-            visitor=look.eventful if visitor is None else visitor,
+        crossing, visitor = (
+            look.eventful if wish is None else wish for wish in (crossing, visitor)
+        )
+        self._performance = Performance(seed, crossing, visitor)
+        self._arguments = (
+            f"{tuple(size)}, frames={len(self)}, {fps=:g}, {setting=}, {seed=}, {difficulty=:g}, "
+            f"{crossing=}, {visitor=}, {still=}, {sway=:g}"
         )
         self._light = Wander([0.06, 0.09, 0.05, 0.11], [seed, 3])
         self._shake = Wander([0.5, 0.6, 0.3], [seed, 4])
         self._zoom = min(size[0] / 400, size[1] / 360)
+
+    def __repr__(self) -> str:
+        return f"Scene({self._arguments})"
 
     def __len__(self) -> int:
         return len(self.times)
@@ -140,13 +148,15 @@ class Scene:
     ) -> Generator[np.ndarray, None, None]:
         return (self.frame(number, size) for number in numbers)
 
-    def save(self, path: Path) -> Path:
+    def save(self, path: Path, progress: Progress | None = None) -> Path:
         """Write the scene as an H.264 video."""
         from limbtrack.video.writer import VideoWriter
 
         with VideoWriter(path, self.size) as writer:
             for number, time in enumerate(self.times):
                 writer.write(self.frame(number), float(time))
+                if progress:
+                    progress(number + 1, len(self))
         return path
 
     def labels(self, number: int) -> np.ndarray:
@@ -163,12 +173,12 @@ class Scene:
     def joints(self, number: int) -> dict[str, Point]:
         """Where each of `POINTS` is, be it covered or not. `neck` is the vertebra C7."""
         pose = self._in_picture(number)
-        return {name: _point(moved(pose[on], at)) for name, (on, at, _) in LANDMARKS.items()}
+        return {name: as_point(moved(pose[on], at)) for name, (on, at, _) in LANDMARKS.items()}
 
     def visible(self, number: int) -> dict[str, bool]:
         labels = self._labels(number)
         return {
-            name: _label_at(labels, at) not in (None, _VISITOR)
+            name: label_at(labels, at) not in (None, _VISITOR)
             for name, at in self.joints(number).items()
         }
 
@@ -192,7 +202,7 @@ class Scene:
     def known_length(self) -> tuple[Point, Point, float]:
         """The top and the foot of the piano on frame 0, and the metres between them."""
         top, foot = moved(self._camera(0), PIANO_EDGE)
-        return _point(top), _point(foot), math.dist(*PIANO_EDGE) * METRES_PER_UNIT
+        return as_point(top), as_point(foot), math.dist(*PIANO_EDGE) * METRES_PER_UNIT
 
     @property
     def repetitions(self) -> float:
@@ -214,31 +224,9 @@ class Scene:
             on = LANDMARKS[name][2]
             at = joints[name] if visible[name] else None
             point_marks.append(PointMark(name, frame, at, on if on in parts else None))
-        part_marks = (self._mark_part(name, frame, masks[name], exact) for name in parts)
+        pose = None if exact else self._in_picture(frame)
+        part_marks = (mark_part(name, frame, masks[name], pose) for name in parts)
         return Marks(tuple(part_marks), tuple(point_marks))
-
-    def _mark_part(self, name: str, frame: int, shown: np.ndarray, exact: bool) -> PartMark:
-        mask = Mask.crop(shown)
-        if mask is None or exact:
-            return PartMark(name, frame, mask=mask, hidden=mask is None)
-        joint, gestures, boxed = _GESTURES[name]
-        to_picture = self._in_picture(frame)[joint]
-        drawn = [tuple(map(_point, moved(to_picture, line).round(1))) for line in gestures]
-        drawn = [line for line in drawn if _lies_on(shown, line)]
-        if not drawn:  # Something is in the way, so the operator clicks in the middle of the rest.
-            depth = cv2.distanceTransform(shown.view(np.uint8), cv2.DIST_L2, 3)
-            drawn = [(_point(np.array(cv2.minMaxLoc(depth)[3], float)),)]
-        rows, columns = mask.cells.shape
-        slack = round(2 * self._zoom)
-        left, top = mask.left - slack, mask.top - slack
-        box = left, top, left + columns - 1 + 2 * slack, top + rows - 1 + 2 * slack
-        return PartMark(
-            name,
-            frame,
-            clicks=tuple(line[0] for line in drawn if len(line) == 1),
-            strokes=tuple(line for line in drawn if len(line) > 1),
-            box=box if boxed else None,
-        )
 
     def _time(self, number: int) -> float:
         if not 0 <= number < len(self):
@@ -310,19 +298,3 @@ class Scene:
             for layer in _LAYERS
             if layer.shadow
         }
-
-
-def _point(position: np.ndarray) -> Point:
-    return float(position[0]), float(position[1])
-
-
-def _label_at(labels: np.ndarray, at: Point) -> int | None:
-    column, row = round(at[0]), round(at[1])
-    inside = 0 <= row < labels.shape[0] and 0 <= column < labels.shape[1]
-    return int(labels[row, column]) if inside else None
-
-
-def _lies_on(shown: np.ndarray, line: Sequence[Point]) -> bool:
-    steps = np.linspace(0, len(line) - 1, 20 * len(line))
-    xs, ys = (np.interp(steps, range(len(line)), axis) for axis in zip(*line, strict=True))
-    return all(_label_at(shown, at) for at in zip(xs, ys, strict=True))
