@@ -1,0 +1,89 @@
+"""Method mlp: for each part, a perceptron that classifies single pixels (thesis 3.4)."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from limbtrack.trackers.baselines import perceptron
+from limbtrack.trackers.baselines.loop import BaselineTracker, Example, Method
+from limbtrack.trackers.baselines.parts import Part, surroundings
+from limbtrack.trackers.baselines.settings import MlpSettings
+from limbtrack.trackers.protocol import State
+
+_SAMPLES = 1000  # pixels from each marked frame, for each share below
+_NEIGHBOUR = 2  # pixels away
+
+
+def _colour(picture: np.ndarray) -> list[np.ndarray]:
+    """Figure 3.7a: RGB, L*u*v*, YCrCb and HSV."""
+    hue, saturation, value = cv2.split(cv2.cvtColor(picture, cv2.COLOR_RGB2HSV))
+    # Hue is an angle, which a perceptron can only use as a direction.
+    turn = np.arange(256) * np.pi / 90
+    directions = [cv2.LUT(hue, np.uint8(128 + 127 * wave(turn))) for wave in (np.cos, np.sin)]
+    spaces = [cv2.cvtColor(picture, code) for code in (cv2.COLOR_RGB2Luv, cv2.COLOR_RGB2YCrCb)]
+    return [picture, *spaces, *directions, saturation, value]
+
+
+def _statistics(picture: np.ndarray) -> list[np.ndarray]:
+    """Gradient magnitude, and the neighbourhood's mean gradient, deviation and mean colour."""
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    gradient = cv2.magnitude(*(cv2.Sobel(grey, -1, x, 1 - x, scale=0.25) for x in (0, 1)))
+    variance = cv2.blur(grey * grey, (5, 5)) - cv2.blur(grey, (5, 5)) ** 2
+    textures = gradient, cv2.blur(gradient, (5, 5)), np.sqrt(np.maximum(variance, 0))
+    return [*map(cv2.convertScaleAbs, textures), cv2.blur(picture, (5, 5))]
+
+
+def _neighbourhood(picture: np.ndarray) -> list[np.ndarray]:
+    """Figure 3.7b: the statistics, and the colours of four nearby pixels."""
+    rows, columns = picture.shape[:2]
+    padded = cv2.copyMakeBorder(picture, *[_NEIGHBOUR] * 4, cv2.BORDER_REPLICATE)
+    corners = [(y, x) for y in (0, 2 * _NEIGHBOUR) for x in (0, 2 * _NEIGHBOUR)]
+    return _statistics(picture) + [padded[y : y + rows, x : x + columns] for y, x in corners]
+
+
+def _combined(picture: np.ndarray) -> list[np.ndarray]:
+    """Figure 3.7c: the statistics, and the pixel's own colour."""
+    return [*_statistics(picture), picture, cv2.cvtColor(picture, cv2.COLOR_RGB2Luv)]
+
+
+_INPUTS = {"colour": _colour, "neighbourhood": _neighbourhood, "combined": _combined}
+
+
+class Mlp(Method):
+    def __init__(self, settings: MlpSettings) -> None:
+        self._settings = settings
+
+    def learn(self, examples: Sequence[Example]) -> State:
+        chance, inputs, answers = np.random.default_rng(0), [], []
+        for picture, inside in examples:
+            pixels = self._inputs(picture)
+            # The background would swamp the part if each pixel counted once, as the thesis found.
+            for area, shares in ((inside, 2), (surroundings(inside), 2), (~inside, 1)):
+                if area.any():
+                    inputs.append(chance.choice(pixels[area], shares * _SAMPLES))
+                    answers.append(np.full(shares * _SAMPLES, area is inside))
+        return perceptron.train(
+            np.concatenate(inputs, dtype=np.float32),
+            np.concatenate(answers, dtype=np.float32),
+            self._settings.hidden,
+            self._settings.steps,
+        )
+
+    def see(self, number: int, picture: np.ndarray) -> None:
+        self._pixels = self._inputs(picture)
+
+    def claim(self, part: Part) -> np.ndarray:
+        near = part.near
+        claim = np.zeros(near.shape, np.float32)
+        claim[near] = perceptron.predict(part.model, self._pixels[part.window][near])
+        return claim
+
+    def _inputs(self, picture: np.ndarray) -> np.ndarray:
+        """uint8 (rows, columns, inputs)."""
+        return cv2.merge(_INPUTS[self._settings.inputs](picture))
+
+
+class MlpTracker(BaselineTracker):
+    def method(self) -> tuple[Method, int]:
+        return Mlp(self.settings.mlp), self.settings.mlp.working_side
