@@ -1,0 +1,121 @@
+"""Stage 2: how much each pixel belongs to each colour class (thesis 4.3)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numba import njit
+
+from limbtrack.regions.clustering import Clusters
+from limbtrack.regions.colours import Palette, convert, make_palette, nearest
+from limbtrack.regions.settings import RegionSettings
+
+MARGIN = 4  # the reach of the J window, in samples
+_RIDGE = 1.0  # added to the variances, since flat and grey clusters have singular ones
+_NEGLIGIBLE = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class ClassMap:
+    """Pixel (t, y, x) belongs to class c by `table[index[t, y, x], c]`. Rows sum to 1."""
+
+    index: np.ndarray  # int32 (frames, rows, columns)
+    table: np.ndarray  # float32 (entries, classes)
+
+    def hard(self) -> np.ndarray:
+        """Each pixel's likeliest class."""
+        return self.table.argmax(axis=1)[self.index]
+
+    def planes(self, frame: int, stride: int = 1) -> np.ndarray:
+        """Mean memberships of blocks of `stride` pixels square, amid `MARGIN` zeros.
+
+        The result is float32 (classes, rows, columns).
+        """
+        index = self.index[frame]
+        if stride > 1:
+            index = np.pad(index, [(0, -side % stride) for side in index.shape], mode="edge")
+        shape = (side // stride + 2 * MARGIN for side in index.shape)
+        planes = np.zeros((self.table.shape[1], *shape), np.float32)
+        _scatter(index, *self._sparse, stride.bit_length() - 1, planes)
+        return planes
+
+    @cached_property
+    def _sparse(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Most colours belong to one class or two: their starts, classes and memberships."""
+        entries, classes = np.divmod(np.flatnonzero(self.table > 0), self.table.shape[1])
+        starts = np.append(0, np.cumsum(np.bincount(entries)))
+        return starts.astype(np.uint32), classes.astype(np.uint8), self.table[entries, classes]
+
+
+def map_classes(
+    clusters: Clusters, settings: RegionSettings, stack: np.ndarray | None = None
+) -> ClassMap:
+    """The class map of the clustered stack or, in the same classes, of another `stack`."""
+    options, bits = settings.classes, settings.clustering.colour_bits
+    palette, points = clusters.palette, clusters.points
+    if stack is not None:
+        palette = make_palette(stack, bits)
+        points = convert(palette.rgb, settings.clustering.colour_space)
+    if options.membership == "gaussian":
+        table = gaussian_memberships(clusters, points)
+    else:
+        # A histogram with a bin for each palette entry is the hard map.
+        bins = (options.red_bins, options.green_bins, options.blue_bins)
+        bins = (2**bits,) * 3 if options.membership == "hard" else bins
+        table = back_project(clusters, palette, points, bins)
+    return ClassMap(palette.index, table.astype(np.float32, copy=False))
+
+
+def gaussian_memberships(clusters: Clusters, points: np.ndarray) -> np.ndarray:
+    """Equations 4.18 and 4.19 (Wang et al.), in logarithms."""
+    logs = np.empty((len(points), len(clusters.centres)))
+    for number, centre in enumerate(clusters.centres):
+        own = clusters.labels == number
+        counts, offsets = clusters.palette.counts[own], clusters.points[own] - centre
+        covariance = np.einsum("n,ni,nj->ij", counts / counts.sum(), offsets, offsets)
+        covariance += _RIDGE * np.eye(3)
+        away = points - centre
+        distances = np.einsum("ni,ij,nj->n", away, np.linalg.inv(covariance), away)
+        logs[:, number] = np.log(counts.sum()) - (np.linalg.slogdet(covariance)[1] + distances) / 2
+    odds = np.exp(logs - logs.max(axis=1, keepdims=True))
+    odds[odds < _NEGLIGIBLE] = 0
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def back_project(
+    clusters: Clusters, palette: Palette, points: np.ndarray, bins: tuple[int, int, int]
+) -> np.ndarray:
+    """Equation 4.18 with RGB histograms: a class's share of the pixels in each colour's bin."""
+    both = np.vstack([clusters.palette.rgb, palette.rgb])
+    keys = np.ravel_multi_index(tuple((both * bins / 256).astype(int).T), bins)
+    used = np.cumsum(np.bincount(keys) > 0) - 1
+    known, asked = np.split(used[keys], [len(clusters.labels)])
+    shape = (used[-1] + 1, len(clusters.centres))
+    cells = known * shape[1] + clusters.labels
+    histograms = np.bincount(cells, clusters.palette.counts, np.prod(shape)).reshape(shape)
+    totals = histograms.sum(axis=1)
+    table = (histograms / np.maximum(totals, 1)[:, None]).astype(np.float32)[asked]
+    unseen = np.flatnonzero(totals[asked] == 0)
+    if len(unseen):
+        table[unseen, nearest(points[unseen], clusters.centres)] = 1
+    return table
+
+
+@njit(cache=True, nogil=True)
+def _scatter(
+    index: np.ndarray,
+    starts: np.ndarray,
+    classes: np.ndarray,
+    shares: np.ndarray,
+    shift: int,
+    planes: np.ndarray,
+) -> None:
+    weight = np.float32(1 / (1 << 2 * shift))
+    for y in range(index.shape[0]):
+        row = np.uint32((y >> shift) + MARGIN)  # unsigned, so that Numba skips its wraparound
+        for x in range(index.shape[1]):
+            entry, column = np.uint32(index[y, x]), np.uint32((x >> shift) + MARGIN)
+            place = starts[entry]
+            while place < starts[entry + np.uint32(1)]:
+                planes[classes[place], row, column] += shares[place] * weight
+                place = np.uint32(place + 1)
