@@ -2,18 +2,26 @@
 
 import json
 import os
+import re
+import shutil
 import tomllib
+from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from limbtrack.errors import InputError
 
-MAX_TYPED_BYTES = 16 * 2**20
+MAX_JSON_BYTES = 8 * 2**20
+MAX_TOML_BYTES = 2**18
+MAX_KEYS = 1000  # of one JSON object
+# The TOML parser's memory grows with the square of a dotted key's length.
+_DEEP_KEY = re.compile(r"(?:\.[^.,=\n]+){100}")
 
 
 class Entry(BaseModel):
@@ -26,19 +34,36 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def read_json(path: Path) -> Any:
-    return _read(path, "JSON", json.loads)
+    return _read(path, "JSON", MAX_JSON_BYTES, partial(json.loads, object_pairs_hook=_json_object))
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    return _read(path, "TOML", lambda content: tomllib.loads(content.decode("utf-8-sig")))
+    return _read(path, "TOML", MAX_TOML_BYTES, _parse_toml)
 
 
-def _read(path: Path, language: str, parse: Callable[[bytes], Any]) -> Any:
+def _json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(pairs) > MAX_KEYS:
+        raise ValueError(f"an object has more than the limit of {MAX_KEYS} keys")
+    table = dict(pairs)
+    if len(table) < len(pairs):  # the parser would keep the last, and drop the others in silence
+        key, _ = Counter(key for key, _ in pairs).most_common(1)[0]
+        raise ValueError(f"the key {key!r} stands twice in one object")
+    return table
+
+
+def _parse_toml(content: bytes) -> dict[str, Any]:
+    text = content.decode("utf-8-sig")
+    if _DEEP_KEY.search(text):
+        raise RecursionError
+    return tomllib.loads(text)
+
+
+def _read(path: Path, language: str, limit: int, parse: Callable[[bytes], Any]) -> Any:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_TYPED_BYTES + 1)
-        if len(content) > MAX_TYPED_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_TYPED_BYTES >> 20} MB")
+            content = file.read(limit + 1)
+        if len(content) > limit:
+            raise InputError(f"{path}: larger than the limit of {limit >> 10} kB for {language}")
         return parse(content)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
@@ -50,10 +75,12 @@ def _read(path: Path, language: str, parse: Callable[[bytes], Any]) -> Any:
         raise InputError(f"{path}: not valid {language}: {error}") from None
 
 
-def validate(model: type[Model], content: Any, source: object) -> Model:
+def validate(
+    model: type[Model], content: Any, source: object, extra: Literal["ignore"] | None = None
+) -> Model:
     """Check `content` against `model`; an error names `source` and the entry."""
     try:
-        return model.model_validate(content)
+        return model.model_validate(content, extra=extra)
     except ValidationError as errors:
         # A misspelt key also shows as a missing one, and the misspelling is the cause.
         error = min(errors.errors(), key=lambda error: error["type"] != "extra_forbidden")
@@ -70,11 +97,58 @@ def validate(model: type[Model], content: Any, source: object) -> Model:
 
 
 @contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turn the system's refusal to write `path`, such as a full disk, into an InputError."""
+    try:
+        yield
+    except OSError as error:
+        if not error.strerror:
+            raise
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+@contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Yield a path to write to, which replaces `path` only if the block succeeds."""
-    draft = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    draft = _draft(path)
+    with explained(path):
+        try:
+            yield draft
+            with draft.open("r+b") as file:
+                os.fsync(file.fileno())  # or a power cut could leave the name on an empty file
+            draft.replace(path)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+
+@contextmanager
+def whole_folder(path: Path) -> Iterator[Path]:
+    """Yield an empty folder to fill, which replaces `path` only if the block succeeds."""
+    draft, old = _draft(path), _draft(path)
+    with explained(path):
+        try:
+            draft.mkdir()
+            yield draft
+            if path.exists():
+                path.rename(old)
+            draft.rename(path)
+        finally:
+            if old.exists() and not path.exists():
+                old.rename(path)
+            shutil.rmtree(draft, ignore_errors=True)
+            shutil.rmtree(old, ignore_errors=True)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Clear away what killed writers left. Nobody else may be writing to `folder`."""
+    for draft in folder.glob(f".*.{'[0-9a-f]' * 8}.partial*"):
+        if draft.is_dir():
+            shutil.rmtree(draft, ignore_errors=True)
+        else:
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _draft(path: Path) -> Path:
+    return path.with_name(f".{path.stem}.{os.urandom(4).hex()}.partial{path.suffix}")

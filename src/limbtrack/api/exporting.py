@@ -1,0 +1,106 @@
+"""Writing a project's results in the forms that people and other tools read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from limbtrack.errors import InputError, warn
+from limbtrack.files import remove_drafts
+from limbtrack.model import Progress
+from limbtrack.project.database import exclusive
+from limbtrack.project.project import Project
+
+if TYPE_CHECKING:
+    from limbtrack.exports.drawing import View
+    from limbtrack.exports.recording import Recording
+
+# Each kind's module in `exports`, which is imported only when it is asked for.
+KINDS = {
+    "tracks": "tracks_csv",
+    "masks": "masks",
+    "overlay": "overlay",
+    "measures": "measures",
+    "report": "report",
+    "trc": "trc",
+    "mot": "mot",
+    "c3d": "c3d",
+    "dlc": "dlc",
+    "coco": "coco",
+    "marks": "marks",
+}
+KINDS_IN_3D = ("measures", "report", "trc", "mot", "c3d")
+_PATIENCE_S = 20.0  # for another export of the same project
+
+
+def export(
+    project: "Recording | Path | str",
+    *kinds: str,
+    measures: Path | str | None = None,
+    view: "View | None" = None,
+    progress: Progress | None = None,
+) -> list[Path]:
+    """Write each of `kinds` into the project's folder, whole or not at all. Returns their paths.
+
+    `measures` is a TOML file of definitions, which the project then keeps. `view` says how to
+    draw the overlay. A triangulated folder may stand for the project.
+    """
+    chosen = parse_kinds(kinds)
+    recording = _open(project)
+    _check(recording, chosen)
+    if measures is not None:
+        from limbtrack.api.measuring import define_measures
+
+        define_measures(recording, Path(measures))
+    paths = []
+    with exclusive(recording.folder, "exporting", patience_s=_PATIENCE_S):
+        remove_drafts(recording.folder)
+        for kind in chosen:
+            write = import_module(f"limbtrack.exports.{KINDS[kind]}").write
+            paths.append(
+                write(recording, progress, **({"view": view} if kind == "overlay" else {}))
+            )
+    return paths
+
+
+def parse_kinds(typed: Iterable[str] | str) -> list[str]:
+    """The kinds in words such as "masks,overlay", each once."""
+    words = typed if isinstance(typed, str) else " ".join(typed)
+    kinds = list(dict.fromkeys(words.replace(",", " ").lower().split()))
+    for kind in kinds:
+        if kind not in KINDS:
+            near = get_close_matches(kind, KINDS, n=1)
+            advice = f"did you mean '{near[0]}'?" if near else f"choose from {', '.join(KINDS)}"
+            raise InputError(f"'{kind}' is not a kind of export; {advice}")
+    return kinds
+
+
+def _open(project: "Recording | Path | str") -> "Recording":
+    if not isinstance(project, Path | str):
+        return project
+    if Project.exists(project):
+        return Project.open(project)
+    from limbtrack.exports.recording import open_recording
+
+    return open_recording(project)
+
+
+def _check(recording: "Recording", kinds: list[str]) -> None:
+    if not isinstance(recording, Project):
+        for kind in kinds:
+            if kind not in KINDS_IN_3D:
+                raise InputError(
+                    f"{recording.folder}: a triangulated folder has no {kind} export; "
+                    "export that from a camera's project"
+                )
+    elif not recording.marks().frames:
+        raise InputError(
+            f"{recording.folder}: nothing is marked yet, so there is nothing to export"
+        )
+    elif set(kinds) - {"marks"} and (pending := recording.pending()):
+        warn(
+            f"{recording.folder}: tracking is not finished ({pending[0].name!r} from frame "
+            f"{pending[0].first}), so results are missing or out of date; to finish it, run: "
+            f'limbtrack track "{recording.folder}"'
+        )

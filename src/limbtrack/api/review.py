@@ -1,0 +1,21 @@
+"""What an operator should look at after tracking."""
+
+import numpy as np
+
+from limbtrack.project.project import Project
+from limbtrack.trackers.doubt import Doubt, doubtful_stretches
+
+
+def doubts(project: Project, most: int = 20) -> list[Doubt]:
+    """The longest stretches in which a part or point is lost or unsure, in order of time."""
+    return doubtful_stretches(project.tracks(), most)
+
+
+def describe_doubt(doubt: Doubt, times: np.ndarray) -> str:
+    span = " to ".join(_clock(times[frame]) for frame in (doubt.first, doubt.last))
+    return f"{doubt.name}: {doubt.reason} from {span} (frames {doubt.first} to {doubt.last})"
+
+
+def _clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"

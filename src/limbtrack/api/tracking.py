@@ -1,0 +1,205 @@
+"""The main job: from a video and its marks to tracks."""
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from limbtrack.api.exporting import export, parse_kinds
+from limbtrack.api.ranges import Span, choose_frames
+from limbtrack.errors import InputError, warn
+from limbtrack.files import read_toml
+from limbtrack.model import Marks, Progress, Size
+from limbtrack.project.course import Course
+from limbtrack.project.footage import Footage, Source
+from limbtrack.project.marks_file import parse_marks, read_marks
+from limbtrack.project.project import Project
+from limbtrack.trackers.settings import Settings, load_settings
+
+MarksSource = Marks | dict[str, Any] | Path | str
+
+_LAST_OPTIONS = "track_options"
+
+
+def track(
+    video: Source | Project,
+    marks: MarksSource | None = None,
+    output: Path | str | None = None,
+    *,
+    method: str | None = None,
+    preset: str | None = None,
+    settings: Settings | Path | str | None = None,
+    frames: Span | None = None,
+    seconds: Span | None = None,
+    every: int | None = None,
+    fps: float | None = None,
+    exports: Iterable[str] = (),
+    progress: Progress | None = None,
+    stop: Callable[[], bool] | None = None,
+) -> Project:
+    """Track `marks` through `video` into the project folder `output`, and write `tracks.csv`.
+
+    `video` is a file, a folder of images, RGB frames in memory, or a project to carry on with.
+    Without `output` the folder is temporary, and lasts as long as the returned project.
+    Calling again resumes, and after a change of marks tracks only what the change affects.
+    If `stop()` turns true, the work so far is saved and nothing is exported.
+    """
+    kinds = parse_kinds(exports)
+    project = prepare(
+        video,
+        marks,
+        output,
+        method=method,
+        preset=preset,
+        settings=settings,
+        frames=frames,
+        seconds=seconds,
+        every=every,
+        fps=fps,
+    )
+    if project.track(progress, stop):
+        export(project, "tracks", *kinds)
+    return project
+
+
+def prepare(
+    video: Source | Project,
+    marks: MarksSource | None = None,
+    output: Path | str | None = None,
+    *,
+    method: str | None = None,
+    preset: str | None = None,
+    settings: Settings | Path | str | None = None,
+    frames: Span | None = None,
+    seconds: Span | None = None,
+    every: int | None = None,
+    fps: float | None = None,
+) -> Project:
+    """The project as `track` would set it up, not yet tracked. Bad input changes nothing."""
+    if isinstance(video, Path | str) and Project.exists(video):
+        video = Project.open(video)
+    if isinstance(video, Project):
+        project: Project | None = video
+        if output is not None and Path(output).resolve() != video.folder.resolve():
+            raise InputError(
+                f"{video.folder}: a project is tracked in its own folder; leave out -o"
+            )
+        footage = video.footage() if fps is None else video.footage().at_rate(fps, video.folder)
+        base_settings, base_frames = video.settings(), video.frames()
+    else:
+        project = Project.open(output) if output and Project.exists(output) else None
+        if not project and marks is None:
+            raise InputError(_without_marks(video))
+        rate = project.fps if project and fps is None else fps
+        footage = Footage(video, rate, project and project.folder)
+        base_settings, base_frames = _left_to_default(project, len(footage.video))
+    chosen_settings = _choose_settings(base_settings, method, preset, settings)
+    chosen_frames = choose_frames(footage.times, base_frames, frames, seconds, every)
+    read = None if marks is None else _read(marks, footage.video.size, len(footage.video))
+    if not (read and read.frames) and not _keeps_marks(project, replaced=read is not None):
+        source = marks if isinstance(marks, Path | str) else project.folder if project else "marks"
+        raise InputError(f"{source}: nothing is marked; give at least one part or point")
+    if project and not (method or preset or settings) and chosen_settings != project.settings():
+        warn(f"{project.folder}: it was tracked with other settings, so tracking starts afresh")
+    folder = project.folder if project else output or tempfile.mkdtemp(prefix="limbtrack-")
+    is_temporary = not (project or output)
+    if project:
+        project.set_up(footage, read, chosen_settings, chosen_frames)
+    else:
+        project = Project.create(
+            folder,
+            footage,
+            read,
+            settings=chosen_settings,
+            frames=chosen_frames,
+            beside=_inputs(marks, settings),
+        )
+    if is_temporary:
+        weakref.finalize(project, shutil.rmtree, folder, ignore_errors=True)
+    _remember(project, bool(method or preset or settings), (frames, seconds, every) != (None,) * 3)
+    _warn_of_lead_in(project)
+    return project
+
+
+def _without_marks(video: Source) -> str:
+    if isinstance(video, Path | str) and not Path(video).exists():
+        return f"{video}: no such file or folder"
+    name = video if isinstance(video, Path | str) else "the frames"
+    return (
+        f"{name}: not a limbtrack project, so it needs marks (--marks FILE) and a folder (-o DIR)"
+    )
+
+
+def _read(marks: MarksSource, size: Size, frame_count: int) -> Marks:
+    if isinstance(marks, Marks):
+        return marks
+    if isinstance(marks, dict):
+        return parse_marks(marks, size, frame_count, folder=Path())
+    return read_marks(marks, size, frame_count)
+
+
+def _keeps_marks(project: Project | None, replaced: bool) -> bool:
+    sources = set(project.mark_sources().values()) if project else set()
+    return "page" in sources if replaced else bool(sources)
+
+
+def _inputs(*given: object) -> list[Path]:
+    return [Path(path) for path in given if isinstance(path, Path | str)]
+
+
+def _choose_settings(
+    base: Settings, method: str | None, preset: str | None, settings: Settings | Path | str | None
+) -> Settings:
+    if isinstance(settings, Settings):
+        if preset:
+            raise InputError("give either a preset or a Settings object, not both")
+        return (
+            settings.model_copy(update={"method": load_settings(method).method})
+            if method
+            else settings
+        )
+    if not (method or preset or settings):
+        return base
+    if not method and not (settings and "method" in read_toml(Path(settings))):
+        method = base.method
+    return load_settings(method, preset, settings)
+
+
+def _options(project: Project) -> dict[str, Any]:
+    frames = project.frames()
+    return {
+        "settings": project.settings().model_dump(mode="json"),
+        "frames": [frames.start, frames.stop, frames.step],
+    }
+
+
+def _remember(project: Project, gave_settings: bool, gave_frames: bool) -> None:
+    """Note what an option set, to tell it later from what was chosen on the page."""
+    given = {"settings": gave_settings, "frames": gave_frames}
+    options = {key: value for key, value in _options(project).items() if given[key]}
+    if options:
+        project.set_document(_LAST_OPTIONS, project.document(_LAST_OPTIONS, {}) | options)
+
+
+def _left_to_default(project: Project | None, frame_count: int) -> tuple[Settings, range]:
+    """What holds for options that are left out: the defaults, or what the page has chosen."""
+    settings, frames = load_settings(), range(frame_count)
+    if project:
+        last, current = project.document(_LAST_OPTIONS, {}), _options(project)
+        if last.get("settings") != current["settings"]:
+            settings = project.settings()
+        if last.get("frames") != current["frames"]:
+            frames = project.frames()
+    return settings, frames
+
+
+def _warn_of_lead_in(project: Project) -> None:
+    wanted = project.frames()
+    course = Course.through(wanted, project.marks())
+    if len(course.grid) > len(wanted) and project.pending():
+        warn(
+            f"a part or point has no mark in frames {wanted.start}:{wanted.stop}, so tracking "
+            f"covers {course.frames[0]}:{course.frames[-1] + 1} to reach one"
+        )

@@ -1,0 +1,55 @@
+"""The `export` command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from limbtrack.cli.console import progress_bar, say
+from limbtrack.errors import InputError
+
+if TYPE_CHECKING:
+    from limbtrack.project.project import Project
+
+KINDS_HELP = "masks, overlay, measures, report, trc, mot, c3d, dlc, coco, tracks or marks"
+
+
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A project.")],
+    kinds: Annotated[list[str], typer.Argument(metavar="KIND...", help=f"{KINDS_HELP}.")],
+    measures: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="TOML of angles, distances, scale, passages and MIDI, which the project keeps.",
+        ),
+    ] = None,
+    view: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="TOML that says how to draw the overlay.")
+    ] = None,
+    masks_only: Annotated[
+        bool, typer.Option("--masks-only", help="An overlay that shows none of the footage.")
+    ] = False,
+) -> None:
+    """Write masks, an overlay video, measures, a report, or files for other tools."""
+    from limbtrack.api.exporting import parse_kinds
+
+    options: dict[str, Any] = {"measures": measures}
+    if view and masks_only:
+        raise InputError("give either --view or --masks-only, not both")
+    if view or masks_only:
+        from limbtrack.exports.drawing import MASKS_ONLY, View
+        from limbtrack.files import read_toml, validate
+
+        options["view"] = validate(View, read_toml(view), view) if view else MASKS_ONLY
+    write_each(folder, parse_kinds(kinds), **options)
+
+
+def write_each(project: "Project | Path", kinds: list[str], **options: Any) -> None:
+    from limbtrack.api import exporting
+
+    for kind in kinds:
+        with progress_bar(f"Writing {kind}") as progress:
+            (path,) = exporting.export(project, kind, progress=progress, **options)
+        options.pop("measures", None)  # the project now has them
+        say(f"Wrote {path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path}")

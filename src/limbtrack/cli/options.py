@@ -1,0 +1,35 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+VideoArgument = Annotated[
+    Path, typer.Argument(metavar="VIDEO", help="A video file, or a folder of images.")
+]
+Output = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")]
+MarksFile = Annotated[
+    Path | None, typer.Option("--marks", metavar="FILE", help="The parts and points, as JSON.")
+]
+Method = Annotated[
+    str | None,
+    typer.Option(
+        "--method",
+        metavar="NAME",
+        help="fusion (the default), thesis, sam, mog, skin, camshift, mrfh or mlp.",
+    ),
+]
+Preset = Annotated[
+    str | None, typer.Option("--preset", metavar="NAME", help="default, thesis or jseg.")
+]
+SettingsFile = Annotated[
+    Path | None,
+    typer.Option("--settings", metavar="FILE", help="TOML, as `limbtrack settings` prints it."),
+]
+Fps = Annotated[
+    float | None,
+    typer.Option(
+        "--fps", metavar="N", help="The true capture rate. Input without a clock needs it."
+    ),
+]

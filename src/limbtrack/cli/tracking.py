@@ -1,0 +1,93 @@
+"""The `track` command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from limbtrack.cli.console import progress_bar, say
+from limbtrack.cli.exporting import KINDS_HELP, write_each
+from limbtrack.cli.options import Fps, MarksFile, Method, Preset, SettingsFile
+from limbtrack.errors import InputError
+
+if TYPE_CHECKING:
+    from limbtrack.project.project import Project
+
+_DOUBTS_SHOWN = 5
+
+
+def track(
+    source: Annotated[
+        Path,
+        typer.Argument(
+            metavar="VIDEO|DIR",
+            help="A video file, a folder of images, or a project to go on with.",
+        ),
+    ],
+    marks: MarksFile = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="DIR", help="The project's folder.")
+    ] = None,
+    method: Method = None,
+    preset: Preset = None,
+    settings: SettingsFile = None,
+    frames: Annotated[
+        str | None, typer.Option(metavar="A:B", help="Only from frame A up to, not including, B.")
+    ] = None,
+    seconds: Annotated[
+        str | None, typer.Option(metavar="A:B", help="Only from A seconds up to B seconds.")
+    ] = None,
+    every: Annotated[int | None, typer.Option(metavar="N", help="Only every Nth frame.")] = None,
+    fps: Fps = None,
+    export: Annotated[
+        list[str] | None, typer.Option(metavar="KIND,...", help=f"Also write {KINDS_HELP}.")
+    ] = None,
+    video: Annotated[
+        Path | None, typer.Option("--video", metavar="PATH", help="Where DIR's video has moved to.")
+    ] = None,
+) -> None:
+    """Follow marked parts and points through a video, and write tracks.csv.
+
+    Run it again to resume. After a change of marks, only what the change affects is tracked again.
+    """
+    from limbtrack.api.exporting import parse_kinds
+    from limbtrack.api.tracking import prepare
+    from limbtrack.project.project import Project
+
+    kinds = parse_kinds(["tracks", *(export or ())])
+    if marks and not output and not Project.exists(source):
+        raise InputError(f"{source}: name a folder for its project, with -o DIR")
+    project = prepare(
+        Project.open(source, video) if video else source,
+        marks,
+        output,
+        method=method,
+        preset=preset,
+        settings=settings,
+        frames=frames,
+        seconds=seconds,
+        every=every,
+        fps=fps,
+    )
+    try:
+        with progress_bar("Tracking") as progress:
+            finished = project.track(progress)
+    except KeyboardInterrupt:
+        say("Stopped. Run the same command again to resume.")
+        raise
+    if not finished:
+        say("Stopped from the page. Run the same command again to resume.")
+        raise typer.Exit(1)
+    write_each(project, kinds)
+    _say_doubts(project)
+
+
+def _say_doubts(project: "Project") -> None:
+    from limbtrack.api.review import describe_doubt, doubts
+
+    found = doubts(project, _DOUBTS_SHOWN)
+    if found:
+        say("Worth a look:")
+        for doubt in found:
+            say(f"  {describe_doubt(doubt, project.times)}")
+        say(f'To check and correct: limbtrack open "{project.folder}"')

@@ -1,0 +1,141 @@
+"""The project's SQLite file: its format, its transactions, and its faults in a user's words."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+
+from limbtrack.errors import InputError
+
+FILE_NAME = "project.sqlite"
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"limb")
+_PATIENCE_S = 20.0
+
+# The rollback journal stays: write-ahead logging fails on network drives.
+_SCHEMA = f"""
+PRAGMA page_size = 16384;
+BEGIN;
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE arrays (key TEXT PRIMARY KEY, value BLOB NOT NULL);
+CREATE TABLE names (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, colour TEXT NOT NULL);
+CREATE TABLE marks (
+    position INTEGER PRIMARY KEY, name TEXT NOT NULL, frame INTEGER NOT NULL,
+    source TEXT NOT NULL, geometry TEXT NOT NULL, mask BLOB);
+CREATE TABLE fronts (
+    name INTEGER NOT NULL, direction INTEGER NOT NULL, frame INTEGER NOT NULL,
+    origin INTEGER NOT NULL, priority INTEGER NOT NULL, exacting INTEGER NOT NULL,
+    agreed_since INTEGER, PRIMARY KEY (name, direction, frame));
+CREATE TABLE sightings (block INTEGER PRIMARY KEY, records BLOB NOT NULL);
+CREATE TABLE masks (frame INTEGER PRIMARY KEY, crops BLOB NOT NULL);
+COMMIT;
+"""
+
+_CAUSES = {
+    sqlite3.SQLITE_FULL: "the disk is full; free some space and run the command again",
+    sqlite3.SQLITE_IOERR: "the disk is full or cannot be reached; mend that and try again",
+    sqlite3.SQLITE_READONLY: "read-only; copy the project to a folder that you can write to",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened; is its folder read-only or its disk full?",
+    sqlite3.SQLITE_BUSY: "another program keeps it locked; close that program and try again",
+    sqlite3.SQLITE_NOTADB: "not a limbtrack project",
+    sqlite3.SQLITE_CORRUPT: "the file is damaged, as an unfinished copy would be",
+}
+
+
+class Database:
+    """Each transaction has a connection of its own, so threads and processes may share a file."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._local = threading.local()
+
+    def create(self) -> None:
+        with _explained(self.path), closing(sqlite3.connect(self.path)) as connection:
+            connection.executescript(_SCHEMA)
+
+    def check_format(self) -> None:
+        with self.reading() as connection:
+            (application,) = connection.execute("PRAGMA application_id").fetchone()
+            (version,) = connection.execute("PRAGMA user_version").fetchone()
+        if application != _APPLICATION_ID:
+            raise InputError(f"{self.path}: not a limbtrack project")
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"{self.path}: written by a newer version of limbtrack (format {version}, and "
+                f"this one reads up to {FORMAT_VERSION}); upgrade limbtrack to open it"
+            )
+
+    def reading(self) -> AbstractContextManager[sqlite3.Connection]:
+        """All reads inside the block see one state of the project."""
+        return self._transaction("BEGIN")
+
+    def writing(self) -> AbstractContextManager[sqlite3.Connection]:
+        """All writes inside the block happen, or none. It may hold other blocks of either kind."""
+        return self._transaction("BEGIN IMMEDIATE")
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+        if outer := getattr(self._local, "connection", None):
+            yield outer
+            return
+        if not self.path.is_file():
+            raise InputError(f"{self.path}: the project has been moved or deleted")
+        with _explained(self.path), closing(_connect(self.path, _PATIENCE_S)) as connection:
+            try:
+                self._local.connection = connection
+                connection.execute(begin)
+                yield connection
+                connection.execute("COMMIT")
+            finally:
+                self._local.connection = None
+
+
+@contextmanager
+def exclusive(folder: Path, job: str, patience_s: float = 1.0) -> Iterator[None]:
+    """Be the only one to do `job` in `folder`. The system frees the lock if the process dies."""
+    path = _lock_path(folder, job)
+    busy = f"{folder}: another limbtrack is {job} this project; wait for it, or stop it"
+    with _explained(folder, busy):
+        connection = _connect(path, patience_s)
+    with closing(connection):
+        with _explained(folder, busy):
+            connection.execute("PRAGMA journal_mode = OFF")
+            connection.execute("BEGIN EXCLUSIVE")
+        yield
+
+
+def is_held(folder: Path, job: str) -> bool:
+    path = _lock_path(folder, job)
+    if not path.exists():
+        return False
+    try:
+        with closing(_connect(path, 0)) as connection:
+            connection.execute("PRAGMA user_version")
+    except sqlite3.OperationalError as error:
+        return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+    return False
+
+
+def _lock_path(folder: Path, job: str) -> Path:
+    return folder / f".{job}.lock"
+
+
+def _connect(path: Path, patience_s: float) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=patience_s, isolation_level=None)
+
+
+@contextmanager
+def _explained(path: Path, busy: str | None = None) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code not in _CAUSES:
+            raise
+        if busy and code == sqlite3.SQLITE_BUSY:
+            raise InputError(busy) from None
+        raise InputError(f"{path}: {_CAUSES[code]}") from None

@@ -1,0 +1,169 @@
+"""The rules that marks obey, and edits of a whole set of marks."""
+
+import math
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from limbtrack.errors import InputError
+from limbtrack.model import MAX_PARTS, Marks, Mask, PartMark, PointMark, Size
+
+Mark = PartMark | PointMark
+
+MAX_POINTS = 200
+MAX_MARKS = 10_000
+MAX_VERTICES = 20_000  # clicks and stroke vertices of one mark
+MAX_NAME_LENGTH = 100
+_BOX_REACH = 10  # picture sizes past the edge
+
+
+def gather(marks: Iterable[Mark]) -> Marks:
+    marks = list(marks)
+    return Marks(
+        tuple(mark for mark in marks if isinstance(mark, PartMark)),
+        tuple(mark for mark in marks if isinstance(mark, PointMark)),
+    )
+
+
+def is_hidden(mark: Mark) -> bool:
+    return mark.hidden if isinstance(mark, PartMark) else mark.at is None
+
+
+def riders(marks: Marks) -> dict[str, list[str]]:
+    """For each part that carries points, their names."""
+    carried: dict[str, list[str]] = {}
+    for part, point in dict.fromkeys((mark.on, mark.name) for mark in marks.points):
+        if part:
+            carried.setdefault(part, []).append(point)
+    return carried
+
+
+def check_marks(marks: Marks, size: Size, frame_count: int, source: object = "marks") -> None:
+    """Raise an InputError that names the first mark that cannot be tracked."""
+    parts = marks.part_names
+    for count, most, what in (
+        (len(parts), MAX_PARTS, "parts"),
+        (len(marks.point_names), MAX_POINTS, "points"),
+        (len(marks.parts) + len(marks.points), MAX_MARKS, "marks"),
+    ):
+        if count > most:
+            raise InputError(f"{source}: {count} {what}, and the limit is {most}")
+    seen = set()
+    for kind, entries in (("parts", marks.parts), ("points", marks.points)):
+        for index, mark in enumerate(entries):
+            fault = mark_fault(mark, size, frame_count)
+            if (mark.name, mark.frame) in seen:
+                fault = f"it is marked twice on frame {mark.frame}"
+            if isinstance(mark, PointMark) and mark.name in parts:
+                fault = "a part has the same name"
+            if fault:
+                raise InputError(f"{source}: {kind}[{index}] ({mark.name[:40]!r}): {fault}")
+            seen.add((mark.name, mark.frame))
+
+
+def mark_fault(mark: Mark, size: Size, frame_count: int) -> str | None:
+    """What is wrong with a mark taken alone, if anything."""
+    if not mark.name.strip() or len(mark.name) > MAX_NAME_LENGTH:
+        return f"a name needs 1 to {MAX_NAME_LENGTH} characters"
+    if any(unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") for letter in mark.name):
+        return "a name cannot hold a line break or other control character"
+    if not 0 <= mark.frame < frame_count:
+        return f"frame {mark.frame} is outside the video, whose frames are 0 to {frame_count - 1}"
+    if isinstance(mark, PointMark):
+        return _outside("its position", [mark.at] if mark.at else [], size)
+    vertices = [vertex for stroke in mark.strokes for vertex in stroke]
+    drawn = bool(mark.clicks or vertices or mark.box or mark.mask)
+    if mark.hidden and drawn:
+        return "it is hidden, so it cannot also have clicks, strokes, a box or a mask"
+    if not mark.hidden and not drawn:
+        return 'it needs clicks, strokes, a box, a mask or "hidden": true'
+    if not all(mark.strokes):
+        return "a stroke needs at least one vertex"
+    if len(vertices) + len(mark.clicks) + len(mark.outside) > MAX_VERTICES:
+        return f"it has more than the limit of {MAX_VERTICES} clicks and stroke vertices"
+    if mark.mask and not mark.mask.cells.any():
+        return "its mask is empty"
+    return (
+        _outside("the click", mark.clicks, size)
+        or _outside("the stroke's vertex", vertices, size)
+        or _outside("the 'not' click", mark.outside, size)
+        or (_box_fault(mark.box, size) if mark.box else None)
+    )
+
+
+def _outside(what: str, positions: Iterable[tuple[float, float]], size: Size) -> str | None:
+    for x, y in positions:
+        if not (-0.5 <= x <= size[0] - 0.5 and -0.5 <= y <= size[1] - 0.5):
+            return f"{what} [{x:g}, {y:g}] is outside the {size[0]}x{size[1]} picture"
+    return None
+
+
+def _box_fault(box: tuple[float, float, float, float], size: Size) -> str | None:
+    x0, y0, x1, y1 = box
+    shown = f"the box [{x0:g}, {y0:g}, {x1:g}, {y1:g}]"
+    if not (x0 < x1 and y0 < y1):
+        return f"{shown} must be [x0, y0, x1, y1], with x0 < x1 and y0 < y1"
+    if x1 < 0 or y1 < 0 or x0 > size[0] - 1 or y0 > size[1] - 1:
+        return f"{shown} is outside the {size[0]}x{size[1]} picture"
+    if max(map(math.fabs, box)) > _BOX_REACH * max(size):
+        return f"{shown} reaches far beyond the {size[0]}x{size[1]} picture"
+    return None
+
+
+def freed(marks: Marks) -> Marks:
+    """`marks` with the points set free whose part is gone."""
+    parts = {None, *marks.part_names}
+    points = (mark if mark.on in parts else replace(mark, on=None) for mark in marks.points)
+    return Marks(tuple(marks.parts), tuple(points))
+
+
+def renamed(marks: Marks, old: str, new: str) -> Marks:
+    moved = gather(
+        replace(mark, name=new) if mark.name == old else mark for mark in marks.parts + marks.points
+    )
+    points = (replace(mark, on=new) if mark.on == old else mark for mark in moved.points)
+    return Marks(moved.parts, tuple(points))
+
+
+def merged(
+    marks: Marks, name: str, into: str, size: Size, area: Callable[[str, int], Mask | None]
+) -> Marks:
+    """`marks` with part `name` made a piece of `into`. `area` gives a part's result on a frame.
+
+    A mark of one alone would say that the other is no piece of the whole, so the other's result
+    on that frame joins it.
+    """
+    pair = {(mark.name, mark.frame): mark for mark in marks.parts if mark.name in (name, into)}
+    joined = {}
+    for frame in {frame for _, frame in pair}:
+        pieces = []
+        for piece in (into, name):
+            mark = pair.get((piece, frame))
+            if mask := area(piece, frame):
+                pieces.append(PartMark(into, frame, mask=mask))
+            elif mark and not mark.hidden:
+                pieces.append(mark)
+        joined[frame] = _union(into, frame, pieces, size)
+    parts = {
+        (into if mark.name == name else mark.name, mark.frame): mark for mark in marks.parts
+    } | {(into, frame): mark for frame, mark in joined.items()}
+    return Marks(tuple(parts.values()), renamed(marks, name, into).points)
+
+
+def _union(name: str, frame: int, pieces: list[PartMark], size: Size) -> PartMark:
+    if len(pieces) < 2:
+        return replace(pieces[0], name=name) if pieces else PartMark(name, frame, hidden=True)
+    one, other = pieces
+    clicks, box, mask = one.clicks + other.clicks, None, one.mask or other.mask
+    if one.mask and other.mask:
+        mask = Mask.crop(one.mask.full(size) | other.mask.full(size))
+    if one.box and other.box:
+        (a, b, c, d), (e, f, g, h) = one.box, other.box
+        box = min(a, e), min(b, f), max(c, g), max(d, h)
+    for piece in pieces:
+        if piece.box and not (piece.clicks or piece.strokes or piece.mask):
+            # A box that is dropped or widened no longer says where its piece lies.
+            x0, y0, x1, y1 = piece.box
+            x, y = max(x0, 0) + min(x1, size[0] - 1), max(y0, 0) + min(y1, size[1] - 1)
+            clicks += ((x / 2, y / 2),)
+    return PartMark(name, frame, clicks, one.strokes + other.strokes, box=box, mask=mask)

@@ -1,0 +1,219 @@
+"""The marks file: JSON, with masks as images beside it."""
+
+import json
+import os
+import unicodedata
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path, PureWindowsPath
+from typing import Annotated, Any
+
+import numpy as np
+from PIL import Image, ImageOps
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from limbtrack.errors import InputError
+from limbtrack.files import Entry, read_json, validate, whole_file
+from limbtrack.model import Marks, Mask, PartMark, PointMark, Size
+from limbtrack.project.marks import MAX_MARKS, MAX_VERTICES, Mark, check_marks, gather, mark_fault
+from limbtrack.video.images import open_image
+
+MAX_MASK_PIXELS = 500_000_000  # within the bounding boxes of all of a file's masks
+
+
+def _numbers(count: int, form: str) -> BeforeValidator:
+    def check(value: Any) -> Any:
+        value = value.tolist() if isinstance(value, np.ndarray) else value
+        if not isinstance(value, list | tuple) or len(value) != count:
+            raise ValueError(f"must be {form}")
+        return value
+
+    return BeforeValidator(check)
+
+
+def _not_a_truth(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
+def _plain(name: str) -> str:
+    """Names that look the same are the same, whichever keyboard typed the accent or space."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+_Name = Annotated[str, AfterValidator(_plain)]
+_Frame = Annotated[int, BeforeValidator(_not_a_truth)]
+_Position = Annotated[tuple[float, float], _numbers(2, "a position, [x, y]")]
+_Positions = Annotated[list[_Position], Field(max_length=MAX_VERTICES, fail_fast=True)]
+_Strokes = Annotated[list[_Positions], Field(max_length=MAX_VERTICES, fail_fast=True)]
+_Box = Annotated[tuple[float, float, float, float], _numbers(4, "[x0, y0, x1, y1]")]
+
+
+class _PartEntry(Entry):
+    name: _Name
+    frame: _Frame
+    clicks: _Positions | None = None
+    strokes: _Strokes | None = None
+    outside: _Positions | None = Field(None, alias="not")
+    box: _Box | None = None
+    mask: str | None = None
+    hidden: bool | None = None
+
+
+class _PointEntry(Entry):
+    name: _Name
+    frame: _Frame
+    at: _Position | None = None
+    on: _Name | None = None
+    hidden: bool | None = None
+
+
+class _MarksFile(Entry):
+    parts: Annotated[list[_PartEntry], Field(max_length=MAX_MARKS, fail_fast=True)] | None = None
+    points: Annotated[list[_PointEntry], Field(max_length=MAX_MARKS, fail_fast=True)] | None = None
+
+
+def read_marks(path: Path | str, size: Size, frame_count: int) -> Marks:
+    """The marks in a file, checked against a video of `size` with `frame_count` frames."""
+    path = Path(path)
+    return parse_marks(read_json(path), size, frame_count, path, path.parent)
+
+
+def parse_marks(
+    content: Any, size: Size, frame_count: int, source: object = "marks", folder: Path | None = None
+) -> Marks:
+    """As `read_marks`, from JSON values. Masks are relative to `folder`, and need one."""
+    if not isinstance(content, dict):
+        raise InputError(f'{source}: marks must have the form {{"parts": [...], "points": [...]}}')
+    file = validate(_MarksFile, content, source)
+    parts = list(dict.fromkeys(entry.name for entry in file.parts or ()))
+    marks: dict[tuple[str, str, int], Mark] = {}
+    entries: dict[tuple[str, str, int], str] = {}
+    mask_pixels = 0
+    for kind in ("parts", "points"):
+        for index, entry in enumerate(getattr(file, kind) or ()):
+            key = kind, entry.name, entry.frame
+            entries[key] = f"{source}: {kind}[{index}] ({entry.name[:40]!r})"
+            try:
+                mark = _part(entry, size, folder) if kind == "parts" else _point(entry, parts)
+                marks[key] = _combined(marks[key], mark) if key in marks else mark
+            except InputError as error:
+                raise InputError(f"{entries[key]}: {error}") from None
+            if isinstance(mark, PartMark) and mark.mask:
+                mask_pixels += mark.mask.cells.size
+            if mask_pixels > MAX_MASK_PIXELS:
+                raise InputError(f"{source}: its masks pass the limit of {MAX_MASK_PIXELS} pixels")
+    for key, mark in marks.items():
+        if fault := mark_fault(mark, size, frame_count):
+            raise InputError(f"{entries[key]}: {fault}")
+    result = gather(marks.values())
+    check_marks(result, size, frame_count, source)
+    return result
+
+
+def _part(entry: _PartEntry, size: Size, folder: Path | None) -> PartMark:
+    return PartMark(
+        entry.name,
+        entry.frame,
+        clicks=tuple(entry.clicks or ()),
+        strokes=tuple(map(tuple, entry.strokes or ())),
+        outside=tuple(entry.outside or ()),
+        box=entry.box,
+        mask=_read_mask(entry.mask, size, folder) if entry.mask else None,
+        hidden=bool(entry.hidden),
+    )
+
+
+def _point(entry: _PointEntry, parts: list[str]) -> PointMark:
+    if bool(entry.hidden) == (entry.at is not None):
+        raise InputError('it needs either "at" or "hidden": true')
+    if entry.on and entry.on not in parts:
+        near = get_close_matches(entry.on, parts, n=1)
+        advice = f"; did you mean {near[0]!r}?" if near else ""
+        raise InputError(f"it is on {entry.on!r}, which is not a part{advice}")
+    return PointMark(entry.name, entry.frame, entry.at, entry.on or None)
+
+
+def _combined(earlier: Mark, mark: Mark) -> Mark:
+    """Two entries for one name and frame, as one mark."""
+    if earlier == mark:
+        return mark
+    if (
+        isinstance(earlier, PointMark)
+        or isinstance(mark, PointMark)
+        or (earlier.box and mark.box and earlier.box != mark.box)
+        or (earlier.mask and mark.mask)
+        or earlier.hidden != mark.hidden
+    ):
+        raise InputError(f"it contradicts an earlier entry for frame {mark.frame}; keep one")
+    return replace(
+        mark,
+        clicks=earlier.clicks + mark.clicks,
+        strokes=earlier.strokes + mark.strokes,
+        outside=earlier.outside + mark.outside,
+        box=earlier.box or mark.box,
+        mask=earlier.mask or mark.mask,
+    )
+
+
+def _read_mask(typed: str, size: Size, folder: Path | None) -> Mask:
+    if folder is None:
+        raise InputError("a mask needs a marks file beside it")
+    path = folder / typed
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+        path = folder / PureWindowsPath(typed).as_posix()
+    if not os.path.isfile(path):  # noqa: PTH113
+        raise InputError(f"the mask {path} does not exist")
+    with open_image(path) as opened:
+        image = ImageOps.exif_transpose(opened)
+        if image.size != tuple(size):
+            raise InputError(
+                f"the mask {path} is {image.width}x{image.height}, "
+                f"and the video's picture is {size[0]}x{size[1]}"
+            )
+        mask = Mask.crop(_painted(image, lossy=opened.format == "JPEG"))
+    if mask is None:
+        raise InputError(f"the mask {path} is empty: all its pixels are zero")
+    return mask
+
+
+def _painted(image: Image.Image, lossy: bool) -> np.ndarray:
+    """The non-zero pixels, as an image editor shows them."""
+    if lossy:
+        shades = np.asarray(image.convert("L"))
+        return shades > shades.max() // 2  # compression leaves a halo of small values
+    if image.mode.startswith(("I", "F")):
+        return np.asarray(image) != 0
+    pixels = np.asarray(image.convert("RGBA"))
+    opaque, coloured = pixels[..., 3] > 0, pixels[..., :3].any(axis=2)
+    painted = opaque & coloured
+    if not painted.any() and not opaque.all():
+        return opaque  # black paint on a clear layer
+    if image.mode == "P" and (painted.all() or not painted.any()):
+        return np.asarray(image) != 0  # a palette that says nothing of which is background
+    return painted
+
+
+def write_marks(marks: Marks, path: Path | str, size: Size) -> None:
+    """Write a file that `read_marks` reads back, with its masks as PNGs beside it."""
+    path = Path(path)
+    numbers = {name: number for number, name in enumerate(marks.part_names, 1)}
+    parts = []
+    for mark in marks.parts:
+        # Numbers, not names, make the file names: a name may hold any character.
+        image = mark.mask and f"{path.stem}_{numbers[mark.name]:02}_{mark.frame:06}.png"
+        if image and mark.mask:
+            with whole_file(path.with_name(image)) as draft:
+                Image.fromarray(mark.mask.full(size)).save(draft)
+        keys = {"clicks": mark.clicks, "strokes": mark.strokes, "not": mark.outside}
+        parts.append(_line(mark, **keys, box=mark.box, mask=image, hidden=mark.hidden))
+    points = [_line(mark, at=mark.at, on=mark.on, hidden=not mark.at) for mark in marks.points]
+    text = '{{\n  "parts": [{}\n  ],\n  "points": [{}\n  ]\n}}\n'
+    with whole_file(path) as draft:
+        draft.write_text(text.format(",".join(parts), ",".join(points)), encoding="utf-8")
+
+
+def _line(mark: Mark, **keys: Any) -> str:
+    entry = {"name": mark.name, "frame": mark.frame} | {k: v for k, v in keys.items() if v}
+    return "\n    " + json.dumps(entry, ensure_ascii=False, default=lambda value: value.tolist())

@@ -1,0 +1,161 @@
+"""The run loop: sweep after sweep until nothing is left, saving about once a second.
+
+A save holds results, fronts and the tracker's state in one transaction, so a run that is killed
+and resumed takes the very steps of one that was not.
+"""
+
+from collections.abc import Callable
+from contextlib import closing
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from limbtrack.model import LOST, FrameResult, Progress, Status
+from limbtrack.project.codec import decode_state, encode_state
+from limbtrack.project.course import Course
+from limbtrack.project.database import exclusive
+from limbtrack.project.plan import Plan
+from limbtrack.project.settling import Settler
+from limbtrack.project.store import Row
+from limbtrack.trackers.methods import make_tracker
+from limbtrack.trackers.protocol import State, Sweep, Tracker
+from limbtrack.trackers.settings import Settings
+
+if TYPE_CHECKING:
+    from limbtrack.project.project import Project
+
+SAVE_EVERY_S = 1.0
+_LISTEN_EVERY_S = 0.2
+
+
+class Run:
+    def __init__(
+        self, project: "Project", progress: Progress | None, stop: Callable[[], bool] | None
+    ) -> None:
+        self._project, self._store = project, project.store
+        self._progress, self._stop = progress, stop
+        self._tracker: tuple[Settings, Tracker] | None = None
+        self._revision = 0
+        self._stopped = False
+        self._done = self._left = 0
+        self._timed_from: tuple[float, int] | None = None  # after any compiling
+
+    def run(self) -> bool:
+        """Whether all is tracked."""
+        with exclusive(self._project.folder, "tracking"):
+            with self._store.writing():
+                self._store.set_fact("stop", None)
+                self._done = self._store.fact("progress", {}).get("done", 0)
+            while sweep := self._next_sweep():
+                if self._stopped:
+                    return False
+                self._follow(*sweep)
+        if self._progress and self._done:
+            self._progress(self._done, self._done)
+        return True
+
+    def _next_sweep(self) -> tuple[Sweep, Settler, Settings] | None:
+        project, store = self._project, self._store
+        with store.reading():
+            self._revision = store.fact("plan_revision")
+            marks, settings, times = project.marks(), project.settings(), project.times
+            course = Course.through(project.frames(), marks)
+            plan = Plan(store, course, times)
+            known, state = None, None
+            if checkpoint := store.fact("checkpoint"):
+                frame, direction = checkpoint
+                fronts, frames = store.fronts(), course.beyond(frame, direction)
+                state = decode_state(store.array("tracker_state"))
+            elif front := plan.next_front():
+                frame, direction = front.frame, front.direction
+                fronts, frames = plan.fronts, course.onward(frame, direction)
+                known = self._known(course, frame)
+            else:
+                frames = []
+        if not frames:
+            store.set_fact("progress", None)
+            return None
+        self._left = plan.frames_left()
+        settler = Settler(fronts, frame, direction, course, marks, project.size, times)
+        return Sweep(project.video(), marks, frames, known, state), settler, settings
+
+    def _known(self, course: Course, frame: int) -> FrameResult | None:
+        row = self._store.row(frame)
+        if frame not in course.grid:
+            # Names that are not marked here have no result here, so the nearest one stands in.
+            nearest = round((frame - course.grid.start) / course.grid.step)
+            row = self._store.row(course.grid[min(max(nearest, 0), len(course.grid) - 1)]) | row
+        sightings = {name: row[name].sighting for name in course.marked if name in row}
+        return FrameResult(frame, sightings) if sightings else None
+
+    def _follow(self, sweep: Sweep, settler: Settler, settings: Settings) -> None:
+        if not self._tracker or self._tracker[0] != settings:
+            self._tracker = settings, make_tracker(settings)
+        stored = self._store.rows(sweep.frames)
+        rows: dict[int, Row] = {}
+        saved = listened = monotonic()
+        self._report()
+        with closing(self._tracker[1].track(sweep)) as stretches:
+            for stretch in stretches:
+                for result, old in zip(stretch.results, stored, strict=False):
+                    if result.frame in getattr(sweep.video, "damaged", ()):
+                        result = _without_guesses(result)
+                    if written := settler.step(result, old):
+                        rows[result.frame] = old | written
+                    self._done, self._left = self._done + 1, max(self._left - 1, 1)
+                    if settler.is_over or result.frame == sweep.frames[-1]:
+                        self._save(rows, settler, None)
+                        return
+                self._report()
+                now = monotonic()
+                self._timed_from = self._timed_from or (now, self._done)
+                if now - listened >= _LISTEN_EVERY_S:
+                    listened = now
+                    if not self._listen():
+                        return
+                self._stopped |= bool(self._stop and self._stop())
+                if self._stopped or now - saved >= SAVE_EVERY_S:
+                    if not self._save(rows, settler, stretch.state()) or self._stopped:
+                        return
+                    rows, saved = {}, monotonic()
+        raise RuntimeError(f"the tracker stopped at frame {settler.frame}, before its last")
+
+    def _listen(self) -> bool:
+        """Whether the plan still stands. Another process may have changed it, or asked to stop."""
+        with self._store.reading():
+            self._stopped |= self._store.fact("stop", False)
+            return self._store.fact("plan_revision") == self._revision
+
+    def _save(self, rows: dict[int, Row], settler: Settler, state: State | None) -> bool:
+        store = self._store
+        packed = None if state is None else encode_state(state)
+        with store.writing():
+            if not self._listen():
+                return False  # these rows rest on marks that have changed
+            store.set_rows(rows)
+            store.set_fronts(settler.fronts())
+            store.set_array("tracker_state", packed)
+            store.set_fact("checkpoint", packed and (settler.frame, settler.direction))
+            total = self._done + self._left
+            store.set_fact(
+                "progress", {"done": self._done, "total": total, "left": self._time_left()}
+            )
+        self._stopped |= bool(self._stop and self._stop())
+        return True
+
+    def _time_left(self) -> float | None:
+        if not self._timed_from or self._done == self._timed_from[1]:
+            return None
+        since, done = self._timed_from
+        return self._left * (monotonic() - since) / (self._done - done)
+
+    def _report(self) -> None:
+        if self._progress:
+            self._progress(self._done, self._done + self._left)
+
+
+def _without_guesses(result: FrameResult) -> FrameResult:
+    """For a frame whose picture is only a stand-in."""
+    sightings = result.sightings.items()
+    return FrameResult(
+        result.frame, {n: s if s.status == Status.MARKED else LOST for n, s in sightings}
+    )

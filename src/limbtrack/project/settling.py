@@ -1,0 +1,194 @@
+"""Which of a sweep's results replace the stored ones, and when each name has settled.
+
+A sweep tracks all names together, but only those with a front are written. The others keep their
+stored results unless a rewritten part takes their pixels or carries them.
+"""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from limbtrack.model import LOST, FrameResult, Marks, Mask, Sighting, Size, Status
+from limbtrack.project.course import Course
+from limbtrack.project.marks import riders
+from limbtrack.project.store import Front, Row, Stored
+from limbtrack.trackers.sightings import sight
+
+AGREEMENT_S = 1.0
+_REOPENING_SHARE = 0.25
+
+
+class Tolerance(NamedTuple):
+    overlap: float  # of two masks: the least intersection over union
+    area_ratio: float  # the least; a correction that adds a sleeve still overlaps well
+    apart: float  # of two points: the most, as a share of the picture's diagonal
+
+
+USUAL = Tolerance(0.75, 0.88, 0.0015)  # a tracker's own scatter
+EXACTING = Tolerance(0.9, 0.96, 0.0004)
+LOOSE = Tolerance(0.4, 0.0, 0.02)  # the same thing, for where the stored result's mark is nearer
+
+
+class Settler:
+    """The fronts of one sweep, moved on frame by frame."""
+
+    def __init__(
+        self,
+        fronts: Iterable[Front],
+        start: int,
+        direction: int,
+        course: Course,
+        marks: Marks,
+        size: Size,
+        times: np.ndarray,
+    ) -> None:
+        self.direction, self._course, self._times = direction, course, times
+        self._diagonal, self._riders = math.hypot(*size), riders(marks)
+        self._start = self.frame = start
+        self._waiting: dict[tuple[int, int], list[Front]] = {}
+        for front in fronts:
+            self._waiting.setdefault((front.direction, front.frame), []).append(front)
+        self._active = {front.name: front for front in self._waiting.pop((direction, start), ())}
+        self._priority = max(front.priority for front in self._active.values())
+        self.is_over = False
+
+    def fronts(self) -> list[Front]:
+        """All the project's fronts as they stand now."""
+        moved = [replace(front, frame=self.frame) for front in self._active.values()]
+        return moved + [front for fronts in self._waiting.values() for front in fronts]
+
+    def step(self, result: FrameResult, old: Row) -> Row:
+        """What to store for the sweep's next frame in place of `old`: only names that change."""
+        self.frame, new = result.frame, result.sightings
+        written: Row = {}
+        moved = []
+        if self.frame != self._start:
+            for name, front in list(self._active.items()):
+                if self._is_marked(name):
+                    del self._active[name]
+                    continue
+                seen = new.get(name, LOST)
+                agrees = self._judge(front, seen, old.get(name))
+                if agrees is not None:
+                    written[name] = Stored(seen, front.origin)
+                if agrees is False and name in old:
+                    moved.append(name)
+            self._take_along()
+        for name in self._active:
+            if name not in old and name not in written:
+                origin = self.frame if self._is_marked(name) else self._active[name].origin
+                written[name] = Stored(new.get(name, LOST), origin)
+                moved.append(name)
+        for name in self._make_room(written, new, old) + moved:
+            for point in self._riders.get(name, ()):
+                if (
+                    point in old
+                    and point in new
+                    and not (point in written or self._is_marked(point))
+                ):
+                    self._reopen(point, written, new, old)
+        # A correction's other direction must not wait for ordinary work that this sweep took on.
+        priority = max((front.priority for front in self._active.values()), default=-1)
+        self.is_over |= priority < self._priority
+        self._priority = priority
+        return written
+
+    def _is_marked(self, name: str) -> bool:
+        return self.frame in self._course.marked[name]
+
+    def _judge(self, front: Front, seen: Sighting, old: Stored | None) -> bool | None:
+        """Whether `seen` agrees with the old result, or None if the old one is to stay."""
+        if old is None:
+            if self.frame in self._course.grid:
+                # With nothing left to correct, this is ordinary work.
+                self._active[front.name] = replace(front, priority=0, agreed_since=None)
+            return False
+        ahead = (old.origin - self.frame) * self.direction
+        old_is_nearer = 0 < ahead < abs(self.frame - front.origin)
+        if old_is_nearer and seen.status == Status.LOST != old.sighting.status:
+            del self._active[front.name]
+            return None
+        tolerance = LOOSE if old_is_nearer else EXACTING if front.exacting else USUAL
+        if not agree(seen, old.sighting, self._diagonal, tolerance):
+            self._active[front.name] = replace(front, agreed_since=None)
+            return False
+        if front.agreed_since is None:
+            self._active[front.name] = replace(front, agreed_since=self.frame)
+        elif abs(self._times[self.frame] - self._times[front.agreed_since]) > AGREEMENT_S - 1e-6:
+            del self._active[front.name]
+        return True
+
+    def _take_along(self) -> None:
+        met = self._waiting.pop((self.direction, self.frame), [])
+        for front in met:
+            self._active[front.name] = replace(
+                self._active.get(front.name, front), agreed_since=None
+            )
+        if not all(self._is_marked(front.name) for front in met):
+            # Here another sweep broke off. Its names must go on from what it stored, which this
+            # tracker has not seen, so the joint sweep starts anew.
+            self.is_over = True
+            priority = min(front.priority for front in (*met, *self._active.values()))
+            self._active = {n: replace(f, priority=priority) for n, f in self._active.items()}
+
+    def _make_room(self, written: Row, new: Mapping[str, Sighting], old: Row) -> list[str]:
+        """Keep stored masks apart from written ones. Returns the parts that this reopens."""
+        reopened: list[str] = []
+        while True:
+            takers = [seen.mask for seen, _ in written.values() if seen.mask]
+            trimmed, losers = {}, []
+            for name, (seen, origin) in old.items():
+                if name in written or not seen.mask:
+                    continue
+                taken = covered(seen.mask, takers)
+                if not taken.any():
+                    continue
+                share = taken.sum() / seen.mask.cells.sum()
+                if name in new and (share > _REOPENING_SHARE or self._is_marked(name)):
+                    losers.append(name)
+                rest = Mask.crop(
+                    seen.mask.cells & ~taken, seen.mask.left, seen.mask.top, seen.mask.cell
+                )
+                trimmed[name] = Stored(sight(rest, seen.status, seen.confidence), origin)
+            if not losers:
+                written |= trimmed
+                return reopened
+            for name in losers:
+                self._reopen(name, written, new, old)
+            reopened += losers
+
+    def _reopen(self, name: str, written: Row, new: Mapping[str, Sighting], old: Row) -> None:
+        origin = old[name].origin
+        written[name] = Stored(new[name], origin)
+        if name not in self._active and not self._is_marked(name):
+            self._active[name] = Front(name, self.direction, self.frame, origin, self._priority)
+
+
+def agree(one: Sighting, other: Sighting, diagonal: float, tolerance: Tolerance) -> bool:
+    """Whether two results of a name on a frame count as the same."""
+    if Status.LOST in (one.status, other.status):
+        return one.status == other.status
+    if not (one.mask and other.mask):
+        return math.hypot(one.x - other.x, one.y - other.y) <= tolerance.apart * diagonal
+    both = np.count_nonzero(covered(one.mask, [other.mask])) * math.prod(one.mask.cell)
+    small, large = sorted((one.area, other.area))
+    overlaps = both >= tolerance.overlap * (small + large - both)
+    return overlaps and small >= tolerance.area_ratio * large
+
+
+def covered(mask: Mask, others: Iterable[Mask]) -> np.ndarray:
+    """The cells of `mask` that any of `others` also holds."""
+    rows, columns = mask.cells.shape
+    held = np.zeros((rows, columns), bool)
+    for other in others:
+        (ys, xs), cells = other.window((mask.left + columns, mask.top + rows), mask.cell)
+        top, left = max(ys.start, mask.top), max(xs.start, mask.left)
+        if top < ys.stop and left < xs.stop:
+            span = np.s_[
+                top - mask.top : ys.stop - mask.top, left - mask.left : xs.stop - mask.left
+            ]
+            held[span] |= cells[top - ys.start :, left - xs.start :]
+    return held & mask.cells
