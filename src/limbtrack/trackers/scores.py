@@ -14,7 +14,9 @@ def overlap(found: np.ndarray, truth: np.ndarray) -> float:
 
 def boundary_match(found: np.ndarray, truth: np.ndarray) -> float:
     """F: the harmonic mean of the shares of each outline that lie near the other."""
-    outlines = [_outline(found), _outline(truth)]
+    x, y, width, height = cv2.boundingRect((found | truth).view(np.uint8))
+    span = np.s_[max(y - 2, 0) : y + height + 2, max(x - 2, 0) : x + width + 2]
+    outlines = [_outline(found[span]), _outline(truth[span])]
     drawn = [bool(outline.any()) for outline in outlines]
     if not all(drawn):
         return float(not any(drawn))

@@ -1,0 +1,34 @@
+"""A video and its marks, at the size at which trackers work."""
+
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from functools import lru_cache
+
+from limbtrack.model import Marks, Point
+from limbtrack.trackers.pictures import Pyramid, working_size
+from limbtrack.video.protocol import Video
+
+
+class Footage:
+    def __init__(self, video: Video, marks: Marks) -> None:
+        self.video, self.marks = video, marks
+        self.size = working_size(video.size)
+        self.cell = video.size[0] / self.size[0], video.size[1] / self.size[1]
+        self._marked = set(marks.frames)
+        self.pyramid = lru_cache(maxsize=2)(self._pyramid)
+
+    def _pyramid(self, frame: int) -> Pyramid:
+        return Pyramid(self.video.frame(frame, self.size))
+
+    def read(self, frames: Sequence[int]) -> Generator[Pyramid, None, None]:
+        with closing(self.video.read(frames, self.size)) as pictures:
+            yield from map(Pyramid, pictures)
+
+    def marks_on(self, frame: int) -> Marks:
+        return self.marks.on_frame(frame) if frame in self._marked else Marks()
+
+    def to_working(self, at: Point) -> complex:
+        return complex((at[0] + 0.5) / self.cell[0] - 0.5, (at[1] + 0.5) / self.cell[1] - 0.5)
+
+    def to_display(self, at: complex) -> Point:
+        return (at.real + 0.5) * self.cell[0] - 0.5, (at.imag + 0.5) * self.cell[1] - 0.5

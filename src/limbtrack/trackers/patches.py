@@ -1,0 +1,135 @@
+"""Matching a remembered patch to a new picture, to a fraction of a cell."""
+
+import cmath
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from limbtrack.trackers.colour import kernel
+from limbtrack.trackers.pictures import Window
+
+_UNSEEN = 1e4
+
+
+class Pose(NamedTuple):
+    """What lay at `offset` from a patch's centre now lies at `centre + turn * offset`."""
+
+    centre: complex
+    turn: complex = 1 + 0j
+
+
+def align(
+    planes: np.ndarray,
+    window: Window,
+    offsets: np.ndarray,
+    wanted: np.ndarray,
+    weights: np.ndarray,
+    pose: Pose,
+    stiffness: tuple[float, float, float],
+) -> tuple[Pose, np.ndarray]:
+    """The pose near `pose` at which `planes` look most like `wanted`, and the samples there.
+
+    `wanted` and `weights` are (planes, samples); a weight is one over the tolerated difference,
+    far beyond which a sample stops counting. `stiffness` is the cost of a squared shift in
+    cells, log zoom and turn in radians.
+    """
+    found = np.full_like(wanted, _UNSEEN)
+    start = complex(pose.centre - window.origin) / window.cell
+    costs = np.array([stiffness[0], *stiffness])
+    centre, turn = _descend(
+        planes, offsets, wanted, weights, start, complex(pose.turn) / window.cell, costs, found
+    )
+    return Pose(window.origin + centre * window.cell, turn * window.cell), found
+
+
+@kernel
+def _descend(
+    planes: np.ndarray,
+    offsets: np.ndarray,
+    wanted: np.ndarray,
+    weights: np.ndarray,
+    centre: complex,
+    turn: complex,
+    costs: np.ndarray,
+    found: np.ndarray,
+) -> tuple[complex, complex]:
+    """Gauss-Newton steps over the shift, log zoom and turn."""
+    _, rows, columns = planes.shape
+    moved, sums = np.zeros(4), np.zeros((4, 5))
+    for _ in range(5):
+        for m in range(4):
+            for n in range(4):
+                sums[m, n] = costs[m] if m == n else 0.0
+            sums[m, 4] = -costs[m] * moved[m]
+        for k in range(len(offsets)):
+            arm = turn * offsets[k]
+            x, y = centre.real + arm.real, centre.imag + arm.imag
+            if not (0 <= x < columns - 1 and 0 <= y < rows - 1):
+                continue
+            i, j = int(x), int(y)
+            xx = xy = yy = xe = ye = 0.0
+            for plane in range(len(planes)):
+                a, b = planes[plane, j, i], planes[plane, j, i + 1]
+                c, d = planes[plane, j + 1, i], planes[plane, j + 1, i + 1]
+                top, bottom = a + (b - a) * (x - i), c + (d - c) * (x - i)
+                found[plane, k] = top + (bottom - top) * (y - j)
+                miss = (wanted[plane, k] - found[plane, k]) * weights[plane, k]
+                scale = weights[plane, k] / (1 + miss * miss)
+                gx, gy = (b - a + (d - c - b + a) * (y - j)) * scale, (bottom - top) * scale
+                miss /= 1 + miss * miss
+                xx, xy, yy = xx + gx * gx, xy + gx * gy, yy + gy * gy
+                xe, ye = xe + gx * miss, ye + gy * miss
+            dx, dy = (1.0, 0.0, arm.real, -arm.imag), (0.0, 1.0, arm.imag, arm.real)
+            for m in range(4):
+                along_x, along_y = dx[m] * xx + dy[m] * xy, dx[m] * xy + dy[m] * yy
+                for n in range(4):
+                    sums[m, n] += along_x * dx[n] + along_y * dy[n]
+                sums[m, 4] += dx[m] * xe + dy[m] * ye
+        solve(sums)
+        for m in range(4):
+            moved[m] += sums[m, 4]
+        centre += complex(sums[0, 4], sums[1, 4])
+        turn *= cmath.exp(complex(sums[2, 4], sums[3, 4]))
+        if abs(sums[0, 4]) + abs(sums[1, 4]) + 10 * abs(sums[3, 4]) < 0.03:
+            break
+    return centre, turn
+
+
+@kernel
+def solve(equations: np.ndarray) -> None:
+    """Solve positive definite `equations` in place: the columns past the square get the answer."""
+    count, width = equations.shape
+    for pivot in range(count):
+        for row in range(count):
+            factor = equations[row, pivot] / equations[pivot, pivot]
+            for column in range(width if row != pivot else 0):
+                equations[row, column] -= factor * equations[pivot, column]
+    for row in range(count):
+        for column in range(count, width):
+            equations[row, column] /= equations[row, row]
+
+
+@kernel
+def correlation(found: np.ndarray, wanted: np.ndarray, chosen: np.ndarray, noise: float) -> float:
+    """From 0 to 1, how well the colours of the `chosen` samples vary together.
+
+    Variation below `noise` counts as agreement, so that two plain patches match.
+    """
+    product = found_energy = wanted_energy = count = 0.0
+    for plane in range(3):
+        count = found_sum = wanted_sum = 0.0
+        for k in range(len(chosen)):
+            if chosen[k] and found[plane, k] < _UNSEEN:
+                a, b = np.float64(found[plane, k]), np.float64(wanted[plane, k])
+                count, found_sum, wanted_sum = count + 1, found_sum + a, wanted_sum + b
+                product += a * b
+                found_energy += a * a
+                wanted_energy += b * b
+        if count < 4:
+            return 0.0
+        product -= found_sum * wanted_sum / count
+        found_energy -= found_sum * found_sum / count
+        wanted_energy -= wanted_sum * wanted_sum / count
+    floor = count * noise * noise
+    return max((product + floor) / math.sqrt((found_energy + floor) * (wanted_energy + floor)), 0.0)
