@@ -168,14 +168,14 @@ def _read_midi(path: Path) -> bytes:
 
 
 def _align(notes: Notes, path: Path, recording: Recording | None) -> tuple[float, float]:
-    from limbtrack.motion.alignment import SOUND_RATE, match_onsets, note_onsets, sound_onsets
+    from limbtrack.motion.alignment import SOUND_RATE, match_notes, sound_onsets
     from limbtrack.video.sound import read_sound
 
     advice = "give offset_s under [midi]: the video's time at the start of the MIDI file"
     heard = sound_onsets(read_sound(filmed_by(recording).video(), SOUND_RATE) if recording else ())
     if not heard.any():
         raise InputError(f"{path}: there is no sound to align it with; {advice}")
-    match = match_onsets(heard, note_onsets(notes.starts, notes.pitches, notes.velocities))
+    match = match_notes(heard, notes)
     if match is None:
         raise InputError(f"{path}: it does not clearly fit one place in the sound; {advice}")
     return match.offset_s, match.rate

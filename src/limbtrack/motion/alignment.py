@@ -7,7 +7,7 @@ that have the same rhythm.
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -15,20 +15,26 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
+from limbtrack.motion.midi import Notes
+
 SOUND_RATE = 8000
 ONSET_RATE = 100
 _HOP = SOUND_RATE // ONSET_RATE
 _WINDOW = 512
 # The rise is steepest when a sound is this many samples into the window: that is its time.
-_ENTRY = 185
+_ENTRY = 225
 _LOWEST_HZ, _HIGHEST_HZ = 100, 3600
 _OVERTONES = ((0, 1.0), (7, 0.35), (4, 0.15))  # semitones above a note's class, and strength
 
 _SHORTEST_OVERLAP_S = 2.0
 _MOST_DRIFT = 2e-4  # phones' and keyboards' clocks keep within half of this
 _REFINED_IN_S = 60
-_LEAST_SCORE = 8.0
-_LEAST_LEAD = 3.0
+_SILENCE_AROUND_NOTES_S = 5
+# A score is a correlation times the root of the rows that overlap. Noise alone reaches about 1.5.
+_LEAST_SCORE = 3.0
+_LEAST_LEAD = 0.8
+_CLOSE_RIVAL = 0.6  # of the best score
+_MOST_UNEXPLAINED = 0.4  # the same
 
 
 @dataclass(frozen=True)
@@ -62,14 +68,23 @@ def sound_onsets(blocks: Iterable[np.ndarray]) -> np.ndarray:
     return onsets
 
 
-def note_onsets(starts: np.ndarray, pitches: np.ndarray, velocities: np.ndarray) -> np.ndarray:
+def match_notes(heard: np.ndarray, notes: Notes) -> Match | None:
+    """Where `notes` lie in the onsets that were `heard`; None as for `match_onsets`."""
+    # In a piece that repeats, the silence before and after it shows which time round is which.
+    shift = _SILENCE_AROUND_NOTES_S - notes.starts[0]
+    match = match_onsets(heard, _note_onsets(notes.moved(shift)))
+    return match and replace(match, offset_s=float(match.offset_s + match.rate * shift))
+
+
+def _note_onsets(notes: Notes) -> np.ndarray:
     """The onsets that notes would give if they were heard."""
-    onsets = np.zeros((int(starts.max() * ONSET_RATE) + ONSET_RATE // 2, 12), np.float32)
-    rows, late = np.divmod(starts * ONSET_RATE, 1)
+    length = int((notes.starts[-1] + _SILENCE_AROUND_NOTES_S) * ONSET_RATE)
+    onsets = np.zeros((length, 12), np.float32)
+    rows, late = np.divmod(notes.starts * ONSET_RATE, 1)
     for semitones, strength in _OVERTONES:
         for row, share in (rows, 1 - late), (rows + 1, late):
-            cells = row.astype(int), (pitches + semitones) % 12
-            np.add.at(onsets, cells, strength * share * velocities)
+            cells = row.astype(int), (notes.pitches + semitones) % 12
+            np.add.at(onsets, cells, strength * share * notes.velocities)
     # The hammer's knock has no pitch.
     onsets += 0.1 * onsets.sum(axis=1, keepdims=True)
     return gaussian_filter1d(onsets, 1.0, axis=0, mode="constant")
@@ -83,15 +98,34 @@ def match_onsets(reference: np.ndarray, other: np.ndarray) -> Match | None:
     reference, other = _contrast(reference), _contrast(other)
     # Rows are pooled until the clocks' drift cannot smear the peak.
     pooled = max(math.ceil(shorter * _MOST_DRIFT / 6), 1)
-    lags, scores, correlations = _score_lags(_pool(reference, pooled), _pool(other, pooled), pooled)
-    best = int(scores.argmax())
-    rival = scores[np.abs(lags - lags[best]) > 8 + 4 * pooled].max(initial=0)
-    # A piece that repeats has close rivals. The better the fit, the smaller the lead that counts.
-    lead = max(_LEAST_LEAD, rival * 0.5 * (1 - correlations[best]) ** 4)
-    if scores[best] < max(_LEAST_SCORE, rival + lead):
+    found = _only_fit(_pool(reference, pooled), _pool(other, pooled), pooled)
+    if found is None:
         return None
-    offset, drift = _refine(reference, other, int(lags[best]), 3 + 6 * pooled)
-    return Match(offset / ONSET_RATE, 1 + drift, float(correlations[best]))
+    offset, drift = _refine(reference, other, found[0], 3 + 6 * pooled)
+    return Match(offset / ONSET_RATE, 1 + drift, found[1])
+
+
+def _only_fit(reference: np.ndarray, other: np.ndarray, pooled: int) -> tuple[int, float] | None:
+    """The best lag and its correlation, if no other lag could be the true one."""
+    lags, scores, correlations = _score_lags(reference, other, pooled)
+    best = int(scores.argmax())
+    if scores[best] < _LEAST_SCORE:
+        return None
+    shifts = lags - lags[best]
+    rivals = (np.abs(shifts) > 6 + 4 * pooled) & (scores > _CLOSE_RIVAL * scores[best])
+    if rivals.any():
+        # A true match has close rivals only where a recording resembles itself that much later.
+        # Another piece at the same tempo has them on every beat.
+        echoes = []
+        for onsets in reference, other:
+            own_lags, _, own_correlations = _score_lags(onsets, onsets, pooled)
+            echoes.append(np.interp(shifts[rivals], own_lags, own_correlations, left=0, right=0))
+        unexplained = scores[rivals] / scores[best] - np.maximum(*echoes)
+        # Overlapping for longer is no evidence: the best lag must also fit better.
+        leads = scores[rivals] * (correlations[best] / correlations[rivals] - 1)
+        if unexplained.max() > _MOST_UNEXPLAINED or leads.min() < _LEAST_LEAD:
+            return None
+    return int(lags[best]), float(correlations[best])
 
 
 def _contrast(onsets: np.ndarray) -> np.ndarray:
@@ -109,7 +143,7 @@ def _pool(onsets: np.ndarray, rows: int) -> np.ndarray:
 def _score_lags(
     reference: np.ndarray, other: np.ndarray, pooled: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each lag in onset rows, its score in deviations of chance, and its correlation."""
+    """Each lag in onset rows, its score, and its correlation."""
     size = fft.next_fast_len(len(reference) + len(other), real=True)
     spectrum = sum(
         fft.rfft(mine, size) * fft.rfft(theirs, size).conj()

@@ -40,6 +40,12 @@ class World:
         mapped = positions @ self.homography[:2, :2].T + self.homography[:2, 2]
         return mapped / self._depth(positions)[:, None]
 
+    def to_pixels(self, positions: np.ndarray) -> np.ndarray:
+        """The reverse of `place`, for `positions` (..., 2)."""
+        inverse = np.linalg.inv(self.homography)
+        mapped = positions @ inverse[:, :2].T + inverse[:, 2]
+        return mapped[..., :2] / mapped[..., 2:]
+
     def area(self, positions: np.ndarray, area: np.ndarray) -> np.ndarray:
         """Square pixels at `positions`, in the square of the unit."""
         return area * abs(np.linalg.det(self.homography)) / self._depth(positions) ** 3

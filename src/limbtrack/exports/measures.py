@@ -1,0 +1,36 @@
+"""`measures.csv`, a row for each frame, and `measures_summary.csv` with the statistics."""
+
+import csv
+import math
+from pathlib import Path
+
+from limbtrack.exports.exchange import format_rows
+from limbtrack.exports.recording import Recording, measured
+from limbtrack.exports.spreadsheet import text_cell, write_csv
+from limbtrack.files import whole_file
+from limbtrack.model import Progress
+from limbtrack.motion.statistics import SUMMARY_COLUMNS
+
+_DECIMALS = {"_time_s": 6, "_m": 5, "_m_s": 4, "_m2": 7}  # by a column's ending; else 3
+
+
+def write(project: Recording, progress: Progress | None = None) -> Path:
+    measurements = measured(project)
+    table = measurements.table()
+    decimals = [
+        next((places for end, places in _DECIMALS.items() if f"_{key}".endswith(end)), 3)
+        if column.dtype.kind == "f"
+        else 0
+        for key, column in table.items()
+    ]
+    summary = [[_rounded(row[key]) for key in SUMMARY_COLUMNS] for row in measurements.summary()]
+    path = project.folder / "measures.csv"
+    with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerow(map(text_cell, table))
+        file.writelines(format_rows(list(table.values()), decimals, ",", "", progress))
+        write_csv(project.folder / "measures_summary.csv", SUMMARY_COLUMNS, summary)
+    return path
+
+
+def _rounded(value: object) -> object:
+    return round(value, 7) if isinstance(value, float) and math.isfinite(value) else value

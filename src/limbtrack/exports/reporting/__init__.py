@@ -1,0 +1,1 @@
+"""The parts of the HTML reports: charts, pictures of postures, and page templates."""
