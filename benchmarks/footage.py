@@ -34,7 +34,7 @@ def full_hd(seconds: float, suffix: str = ".mp4") -> Path:
 
 
 def ultra_hd(seconds: float) -> Path:
-    """4K 10-bit HEVC, tagged as HLG, at 40 Mbit/s with a key frame each second, as phones record."""
+    """4K 10-bit HEVC, tagged as HLG, at 40 Mbit/s with a key frame each second, like a phone."""
     parameters = "keyint=30:scenecut=0:open-gop=0:log-level=none"
     options = {"preset": "ultrafast", "b": "40M", "x265-params": parameters, **_HLG}
     return _repeated(_loop("4k", ULTRA_HD, 30, "libx265", "yuv420p10le", options), seconds, ".mp4")

@@ -27,30 +27,42 @@ class View(Entry):
     """What to show."""
 
     only: str | None = Field(
-        None, title="Show only", description="One part or point; all of them if left out."
+        default=None, title="Show only", description="One part or point; all of them if left out."
     )
     foreground: Style = Field(
-        "tint", title="Parts", description="How the parts are filled, each in its own colour."
+        default="tint",
+        title="Parts",
+        description="How the parts are filled, each in its own colour.",
     )
     background: Style = Field(
-        "picture", title="Background", description="How everything outside the parts is shown."
+        default="picture",
+        title="Background",
+        description="How everything outside the parts is shown.",
     )
     background_colour: str = Field(
-        "#14161a",
+        default="#14161a",
         pattern="^#[0-9a-fA-F]{6}$",
         title="Background colour",
         description="For a tinted or plain background, as #rrggbb.",
     )
-    outlines: bool = Field(True, title="Outlines", description="A line around each part.")
+    outlines: bool = Field(default=True, title="Outlines", description="A line around each part.")
     regions: bool = Field(
-        False, title="Region borders", description="The borders of the picture's regions."
+        default=False, title="Region borders", description="The borders of the picture's regions."
     )
     points: bool = Field(
-        True, title="Landmarks", description="A dot on each landmark; a ring where it is covered."
+        default=True,
+        title="Landmarks",
+        description="A dot on each landmark; a ring where it is covered.",
     )
-    names: bool = Field(True, title="Names", description="The name beside each part and landmark.")
+    names: bool = Field(
+        default=True, title="Names", description="The name beside each part and landmark."
+    )
     trail_s: float = Field(
-        0, ge=0, le=60, title="Trails", description="Seconds of each path to show; 0 for none."
+        default=0,
+        ge=0,
+        le=60,
+        title="Trails",
+        description="Seconds of each path to show; 0 for none.",
     )
 
     @property

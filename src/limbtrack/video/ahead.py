@@ -1,5 +1,6 @@
 """Making items on a thread, a bounded way ahead of their use."""
 
+import sys
 import threading
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
@@ -49,5 +50,6 @@ def ahead(
     finally:
         stop.set()
         free.release()
-        if thread is not threading.current_thread():  # the garbage collector runs on any thread
+        # The garbage collector closes generators too: on any thread, and while Python exits.
+        if thread is not threading.current_thread() and not sys.is_finalizing():
             thread.join()

@@ -14,10 +14,11 @@ import numpy as np
 
 from limbtrack.video.container import STREAM_FORMATS, open_container, picture_stream, read_packets
 from limbtrack.video.deinterlace import deinterlaced
-from limbtrack.video.index import MAX_REORDERING, Index
+from limbtrack.video.index import Index
 from limbtrack.video.nal import Role, length_bytes, role
 from limbtrack.video.packets import UNKNOWN
 from limbtrack.video.probe import Probe
+from limbtrack.video.stamps import MAX_REORDERING
 
 Numbered = tuple[int, av.VideoFrame]
 
@@ -86,6 +87,12 @@ class Decoder:
             self._damaged.add(number)
         return self._head[1] if self._head else None
 
+    def run(self, numbers: np.ndarray) -> Iterator[av.VideoFrame | None]:
+        """What `get` gives for each of the rising `numbers`."""
+        wanted = np.zeros(len(self._index.ordinals) + 1, bool)  # the last is for hidden frames, -1
+        wanted[numbers] = True
+        return (self.get(int(number), wanted.__getitem__) for number in numbers)
+
     def key_frame(self, key: int) -> av.VideoFrame | None:
         """A key frame alone, which costs one picture's decoding."""
         self._asked = len(self._index.ordinals)
@@ -147,7 +154,8 @@ class Decoder:
         may_skip = index.in_order and not self._probe.interlaced and self._probe.codec == "h264"
         first = int(index.keys[key])
         ordinals = range(first, len(index.numbers))
-        for ordinal, packet in chain(zip(ordinals, self._packets_from(key)), [(-1, None)]):  # noqa: B905
+        packets = zip(ordinals, self._packets_from(key), strict=False)
+        for ordinal, packet in chain(packets, [(-1, None)]):  # None drains the decoder
             if self._stop.is_set():
                 raise Stopped
             if packet is not None:

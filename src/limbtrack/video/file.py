@@ -6,12 +6,14 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
 
 from limbtrack.errors import warn
 from limbtrack.model import Size
+from limbtrack.video import backward
 from limbtrack.video.ahead import ahead
 from limbtrack.video.base import Source, frames_ahead
 from limbtrack.video.clock import is_retimed, usual_rate
@@ -20,11 +22,9 @@ from limbtrack.video.index import build_index
 from limbtrack.video.pictures import Converter
 from limbtrack.video.probe import probe
 
-BACKWARD_BYTES = 160 * 2**20
 _RECENT_BYTES = 100 * 2**20
 _RECENT_FRAMES = 64
 _KEPT_BEFORE_A_JUMP = 3  # people step back a little from where they land
-_SHORTEST_BACKWARD_RUN = 32
 _MAX_DAMAGE_WARNINGS = 5
 
 
@@ -40,6 +40,8 @@ class VideoFile(Source):
             self._set_clock(self.index.seconds, fps)
         if self.index.cut_short:
             warn(f"{path}: the file is cut short; using the {len(self)} frames that are whole")
+        if self.index.joins:
+            warn(f"{path}: its clock jumps, as in joined recordings; times run on without a gap")
         stored = av.VideoFormat(self.probe.pixel_format).padded_bits_per_pixel
         self._stored_bytes = self.probe.stored_size[0] * self.probe.stored_size[1] * stored // 8
         self._reported: set[int] = set()
@@ -60,7 +62,7 @@ class VideoFile(Source):
             self.stretch = stored_rate / fps if fps else 1.0
         self._times = (seconds - seconds[0]) * self.stretch
 
-    def decoder(self, stop: threading.Event | None = None) -> Decoder:
+    def _decoder(self, stop: threading.Event) -> Decoder:
         return Decoder(self.file, self.probe, self.index, self.damaged, stop)
 
     def frame(self, number: int, size: Size | None = None) -> np.ndarray:
@@ -95,7 +97,7 @@ class VideoFile(Source):
         self._check(number)
         numbers = self.index.numbers[self.index.keys]
         key = int(np.where(numbers < 0, len(self), np.abs(numbers - number)).argmin())
-        if numbers[key] >= 0:
+        if numbers[key] >= 0 and self.index.in_order:
             with self._previewer as decoder:
                 if (frame := decoder.key_frame(key)) is not None:
                     return int(numbers[key]), self._previewer.convert(frame, size or self.size)
@@ -109,51 +111,44 @@ class VideoFile(Source):
         size = size or self.size
         self._check(min(numbers))
         self._check(max(numbers))
-        wanted = np.zeros(len(self) + 1, bool)  # the last entry answers for hidden frames, -1
-        backward = numbers[0] > numbers[-1]
-        # Going backward, frames wait in whichever form is smaller, so that more of them fit.
-        picture_bytes = 3 * size[0] * size[1]
-        convert_late = backward and self._stored_bytes < picture_bytes
-        convert = Converter(self.probe)
-        room, runs = frames_ahead(size), [numbers]
-        if backward:
-            room = max(BACKWARD_BYTES // min(self._stored_bytes, picture_bytes), 2)
-            runs = self._backward_runs(numbers, room)
-            room = min(room, 2 * max(map(len, runs)))
-
-        def produce(stop: threading.Event) -> Generator:
-            with closing(self.decoder(stop)) as decoder:
-                for run in runs:
-                    wanted[np.asarray(run)] = True
-                    for number in run:
-                        frame = decoder.get(int(number), wanted.__getitem__)
-                        yield frame if convert_late else convert(frame, size)
-                    wanted[np.asarray(run)] = False
-
-        lengths = map(len, runs) if backward else repeat(1, len(numbers))
-        with closing(ahead(produce, lengths, room)) as items:
-            for number, item in zip(numbers, items, strict=False):
+        is_backward = numbers[0] > numbers[-1]
+        pictures = (self._backward if is_backward else self._forward)(np.asarray(numbers), size)
+        with closing(pictures):
+            for number, picture in zip(numbers, pictures, strict=True):
                 self._report(int(number))
-                yield convert(item, size) if convert_late else item
+                yield picture
 
-    def _backward_runs(self, numbers: Sequence[int], room: int) -> list[Sequence[int]]:
-        """Cut falling numbers into runs that fit in memory, each put in rising order.
+    def _forward(self, numbers: np.ndarray, size: Size) -> Generator[np.ndarray, None, None]:
+        def produce(stop: threading.Event) -> Generator[np.ndarray, None, None]:
+            convert = Converter(self.probe)
+            with closing(self._decoder(stop)) as decoder:
+                yield from (convert(frame, size) for frame in decoder.run(numbers))
 
-        A run ends at a key frame where it can, so that no frame is decoded twice.
-        """
-        falling = np.asarray(numbers)
-        keys = np.searchsorted(self.index.key_serves, falling, "right")
-        ends = [*(np.flatnonzero(np.diff(keys)) + 1).tolist(), len(falling)]
-        runs: list = []
-        start = 0
-        for end, next_end in zip(ends, [*ends[1:], None], strict=True):
-            while end - start > room:
-                runs.append(falling[start : start + room][::-1])
-                start += room
-            if next_end is None or next_end - start > min(room, _SHORTEST_BACKWARD_RUN):
-                runs.append(falling[start:end][::-1])
-                start = end
-        return runs
+        return ahead(produce, repeat(1, len(numbers)), frames_ahead(size))
+
+    def _backward(self, numbers: np.ndarray, size: Size) -> Generator[np.ndarray, None, None]:
+        # Frames wait decoded or converted, whichever is smaller, so that more of them fit.
+        picture_bytes = 3 * size[0] * size[1]
+        wait_decoded = self._stored_bytes < picture_bytes
+        room = max(backward.MEMORY_BYTES // min(self._stored_bytes, picture_bytes), 2)
+        runs = backward.backward_runs(numbers, self.index.key_serves, room, picture_bytes)
+
+        def produce(stop: threading.Event) -> Generator[Any, None, None]:
+            convert = Converter(self.probe)
+            with closing(self._decoder(stop)) as decoder:
+                for run in runs:
+                    frames = decoder.run(run)
+                    pictures = (convert(frame, size) for frame in frames)
+                    if len(run) > room:
+                        yield from backward.reversed_on_disk(pictures)
+                    else:
+                        yield from frames if wait_decoded else pictures
+
+        lengths = [n for run in runs for n in ([1] * len(run) if len(run) > room else [len(run)])]
+        convert_late = Converter(self.probe)
+        with closing(ahead(produce, lengths, min(room, 2 * max(lengths)))) as items:
+            for item in items:
+                yield item if isinstance(item, np.ndarray) else convert_late(item, size)
 
     def _report(self, number: int) -> None:
         if number not in self.damaged or number in self._reported:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -38,14 +39,11 @@ def list_images(folder: Path) -> list[Path]:
     return sorted(paths, key=_natural_key)
 
 
-def _natural_key(path: Path) -> tuple[list[tuple[int, str]], str]:
-    # Every other piece is a number. After a dot that follows a number, it is a decimal fraction.
+def _natural_key(path: Path) -> tuple[list, str]:
+    if re.fullmatch(r"[0-9]+\.[0-9]+", path.stem):  # named by its time
+        return ["", Decimal(path.stem), ""], path.name
     pieces = re.split(r"([0-9]+)", path.stem.casefold())
-    key = [
-        (int(piece), "") if n % 2 and not (n > 1 and pieces[n - 1] == ".") else (0, piece)
-        for n, piece in enumerate(pieces)
-    ]
-    return key, path.name
+    return [int(piece) if n % 2 else piece for n, piece in enumerate(pieces)], path.name
 
 
 @contextmanager

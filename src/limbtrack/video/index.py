@@ -1,7 +1,6 @@
 """Which packet is which frame, when it is shown, and where to start decoding for it."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 
 import av
@@ -11,13 +10,18 @@ from av.container import InputContainer
 from limbtrack.errors import InputError
 from limbtrack.video.container import BARE_FORMATS, STREAM_FORMATS, open_container, picture_stream
 from limbtrack.video.packets import UNKNOWN, packet_table
-from limbtrack.video.probe import Probe
+from limbtrack.video.probe import Probe, silent_packets
+from limbtrack.video.stamps import (
+    MAX_REORDERING,
+    close_first_gap,
+    join_recordings,
+    packet_stamps,
+    separate_edits,
+    strictly_rising,
+)
 
-MAX_REORDERING = 17  # how far from its place in the file a picture can be shown
-_DECODING_TIMES_ONLY = BARE_FORMATS | {"avi", "asf"}
-LONGEST_PAUSE_S = 10  # as in FFmpeg, a longer jump in a transport stream is a new clock
-_MISSING_END_S = 1
-_LONGEST_ENCODER_DELAY = 4  # frames
+_JOINABLE = STREAM_FORMATS - BARE_FORMATS
+_MISSING_END_S = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +36,7 @@ class Index:
     in_order: bool  # if not, only the decoder knows which of a few neighbours is shown first
     seconds: np.ndarray | None  # of each frame, on the container's clock; None if it has none
     cut_short: bool
+    joins: tuple[float, ...]  # seconds added to the own clock of each recording after the first
 
     def key_for(self, number: int) -> int:
         """The place in `keys` of the last one from which frame `number` can be decoded."""
@@ -61,11 +66,20 @@ def build_index(path: Path, probe: Probe, cache: Path | None = None) -> Index:
         raise InputError(f"{path}: cut short before its first whole picture")
 
     shown = ~packets["hidden"] & ~_second_fields(packets, probe)
-    stamps, in_order = _stamps(packets, probe, tick)
-    if probe.format == "avi" and probe.reorders:
-        _close_encoder_delay(packets, stamps, shown, probe)
-    shown &= stamps >= stamps[probe.first_packet]  # what comes earlier cannot be decoded
     shown[: np.argmax(packets["key"])] = False
+    later = packets["pts"][MAX_REORDERING:]
+    if probe.format == "matroska" and len(later) and (later != UNKNOWN).all():
+        shown &= packets["pts"] != UNKNOWN  # cut in an open group: these lie before the start
+    stamps, in_order = packet_stamps(packets, shown, probe)
+    joins = join_recordings(stamps, packets["dts"], tick) if probe.format in _JOINABLE else ()
+    if not in_order:
+        silent = silent_packets(path, probe.first_packet, MAX_REORDERING + 1)
+        shown &= ~np.isin(np.arange(len(packets)), silent)
+        close_first_gap(stamps, shown)
+    elif probe.format == "mov":
+        separate_edits(stamps, shown, packets["key"])
+    if shown[probe.first_packet] and in_order:
+        shown &= stamps >= stamps[probe.first_packet]  # what comes earlier cannot be decoded
     ordinals = np.flatnonzero(shown)
     ordinals = ordinals[np.argsort(stamps[ordinals], kind="stable")]
     if not len(ordinals):
@@ -75,20 +89,22 @@ def build_index(path: Path, probe: Probe, cache: Path | None = None) -> Index:
 
     keys = np.flatnonzero(packets["key"] & (packets["position"] >= 0))
     keys = np.union1d([np.argmax(packets["key"])], keys)
-    serves = np.maximum.accumulate(np.searchsorted(stamps[ordinals], stamps[keys]))
+    stored_before = np.maximum.accumulate(np.append(-1, numbers))[keys]
+    serves = np.maximum(np.searchsorted(stamps[ordinals], stamps[keys]), stored_before + 1)
+    serves = np.maximum.accumulate(serves)
     serves += 0 if in_order else MAX_REORDERING
     serves += probe.interlaced  # deinterlacing needs the frame before
     serves[0] = 0
 
     seconds = None
     if probe.format not in BARE_FORMATS and stamps[ordinals[-1]] - stamps[ordinals[0]] > 0:
-        seconds = _strictly_rising(stamps[ordinals]) * tick
+        seconds = strictly_rising(stamps[ordinals]) * tick
         last_step = seconds[-1] - seconds[-2]
         found_s = seconds[-1] - seconds[0] + max(last_step, packets["duration"][-1] * tick)
         cut_short |= promised_s > found_s + _MISSING_END_S
     elif len(ordinals) == 1:
         seconds = stamps[ordinals] * tick
-    return Index(packets, numbers, ordinals, keys, serves, in_order, seconds, cut_short)
+    return Index(packets, numbers, ordinals, keys, serves, in_order, seconds, cut_short, joins)
 
 
 def _promised_seconds(container: InputContainer, stream: av.VideoStream, probe: Probe) -> float:
@@ -109,62 +125,3 @@ def _second_fields(packets: np.ndarray, probe: Probe) -> np.ndarray:
     is_field = (packets["duration"] < 1.5 * probe.field_duration) & (packets["duration"] > 0)
     is_field[: probe.first_packet] = False
     return is_field & (np.cumsum(is_field) % 2 == 0)
-
-
-def _stamps(packets: np.ndarray, probe: Probe, tick: float) -> tuple[np.ndarray, bool]:
-    """A time for each packet, and whether those times tell the order of display."""
-    pts, dts = packets["pts"], packets["dts"]
-    stamped = probe.format not in _DECODING_TIMES_ONLY
-    known = pts != UNKNOWN
-    # A second field often has no time of its own, and needs none.
-    stamped &= bool((known | _second_fields(packets, probe)).all())
-    stamps = _filled(pts if stamped else dts)
-    if probe.format in BARE_FORMATS:
-        stamps = np.arange(len(packets), dtype=float)
-    elif probe.format in STREAM_FORMATS:
-        stamps = _joined(stamps, _filled(dts), LONGEST_PAUSE_S / tick)
-    if not stamped:
-        stamps = np.maximum.accumulate(stamps)
-    # A bare stream that was copied into a container has times that merely count its packets.
-    return stamps, not probe.reorders or bool((np.diff(stamps) < 0).any())
-
-
-def _close_encoder_delay(
-    packets: np.ndarray, stamps: np.ndarray, shown: np.ndarray, probe: Probe
-) -> None:
-    """While an encoder waits for its first B-frames, AVI stores chunks that hold no picture."""
-    shown &= packets["size"] > 1
-    first_two = np.flatnonzero(shown[probe.first_packet :])[:2] + probe.first_packet
-    steps = np.diff(stamps[shown])
-    if len(steps) > 1:
-        earliest = stamps[first_two[1]] - np.median(steps)
-        if 0 < earliest - stamps[first_two[0]] <= _LONGEST_ENCODER_DELAY * np.median(steps):
-            stamps[first_two[0]] = earliest
-
-
-def _filled(stamps: np.ndarray) -> np.ndarray:
-    known = np.flatnonzero(stamps != UNKNOWN)
-    if not len(known):
-        return np.zeros(len(stamps))
-    return np.interp(np.arange(len(stamps)), known, stamps[known])
-
-
-def _joined(stamps: np.ndarray, dts: np.ndarray, longest_pause: float) -> np.ndarray:
-    """Put recordings that were joined end to end, each with its own clock, on one clock."""
-    steps = np.diff(dts)
-    jumps = np.flatnonzero((steps < 0) | (steps > longest_pause)) + 1
-    if not len(jumps) or not (steps > 0).any():
-        return stamps
-    step = np.median(steps[steps > 0])
-    pieces = np.split(stamps.copy(), jumps)
-    for before, piece in pairwise(pieces):
-        piece += before.max() + step - piece.min()
-    return np.concatenate(pieces)
-
-
-def _strictly_rising(stamps: np.ndarray) -> np.ndarray:
-    """Spread frames that share a stamp over the time to the next, so that speeds stay finite."""
-    values, firsts = np.unique(stamps, return_index=True)
-    step = (values[-1] - values[0]) / firsts[-1]
-    end = values[-1] + step * (len(stamps) - firsts[-1])
-    return np.interp(np.arange(len(stamps)), [*firsts, len(stamps)], [*values, end])

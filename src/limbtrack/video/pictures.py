@@ -11,6 +11,7 @@ from limbtrack.video.probe import Probe, Turn
 _UNSPECIFIED = 2
 _TALLEST_SD = 576
 _NO_PICTURE_GREY = 128
+_RESHAPED = 1.6  # a smaller change of shape is taken for a change in the pixels' width
 
 
 class Converter:
@@ -24,28 +25,41 @@ class Converter:
         if frame is None:
             return blank(size)
         probe = self._probe
-        width, height = size[::-1] if probe.turn.transpose else size
+        size = size[::-1] if probe.turn.transpose else size
+        widening = frame.width / frame.height * probe.stored_size[1] / probe.stored_size[0]
+        if 1 / _RESHAPED < widening < _RESHAPED:
+            return _upright(self._rgb(frame, *size), probe.turn)
+        # As when a phone is turned during a call: players add bars, and so angles stay true.
+        width = max(round(size[0] * min(widening, 1)), 1)
+        height = max(round(size[1] / max(widening, 1)), 1)
+        picture = np.zeros((size[1], size[0], 3), np.uint8)
+        left, top = (size[0] - width) // 2, (size[1] - height) // 2
+        picture[top : top + height, left : left + width] = self._rgb(frame, width, height)
+        return _upright(picture, probe.turn)
+
+    def _rgb(self, frame: av.VideoFrame, width: int, height: int) -> np.ndarray:
+        probe = self._probe
         shrinks = width * height < frame.width * frame.height
-        flags = Interpolation.AREA if shrinks else Interpolation.BILINEAR
+        # Scaling into planes is both quicker and finer in colour than scaling into packed RGB.
+        is_scaled = (width, height) != (frame.width, frame.height)
         scaled = self._scaler.reformat(
             frame,
             width,
             height,
-            "gbrp10le" if probe.hdr else "rgb24",
+            "gbrp10le" if probe.hdr else "gbrp" if is_scaled else "rgb24",
             src_colorspace=self._matrix(frame),
-            interpolation=flags,
+            interpolation=Interpolation.AREA if shrinks else Interpolation.BILINEAR,
             threads=1,
         )
         if probe.hdr:
             from limbtrack.video.hdr import to_sdr
 
-            picture = to_sdr(
-                *(_plane(scaled, number, np.uint16) for number in (2, 0, 1)), probe.hdr
-            )
-        else:
-            picture = scaled.to_ndarray()
-        # An RGB frame of the right size comes back as it is, and the decoder may still need it.
-        return _upright(picture.copy() if scaled is frame else picture, probe.turn)
+            red, green, blue = map(np.ascontiguousarray, _rgb_planes(scaled, np.uint16))
+            return to_sdr(red, green, blue, probe.hdr)
+        if is_scaled:
+            return cv2.merge(_rgb_planes(scaled, np.uint8))
+        # An RGB frame comes back as it is, and the decoder may still need it.
+        return scaled.to_ndarray().copy() if scaled is frame else scaled.to_ndarray()
 
     def _matrix(self, frame: av.VideoFrame) -> Colorspace | None:
         """Players take unlabelled HD video for BT.709, where FFmpeg would assume BT.601."""
@@ -56,10 +70,12 @@ class Converter:
         return Colorspace.ITU709 if min(frame.width, frame.height) > _TALLEST_SD else None
 
 
-def _plane(frame: av.VideoFrame, number: int, dtype: type) -> np.ndarray:
-    plane = frame.planes[number]
-    values = np.frombuffer(plane, dtype).reshape(plane.height, -1)
-    return np.ascontiguousarray(values[:, : plane.width])
+def _rgb_planes(frame: av.VideoFrame, dtype: type) -> list[np.ndarray]:
+    green, blue, red = frame.planes
+    return [
+        np.frombuffer(memoryview(plane), dtype).reshape(plane.height, -1)[:, : plane.width]
+        for plane in (red, green, blue)
+    ]
 
 
 def _upright(picture: np.ndarray, turn: Turn) -> np.ndarray:

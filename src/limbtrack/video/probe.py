@@ -107,6 +107,23 @@ def _first_frames(
     return frames, durations[frames[0].pts :] if frames else []
 
 
+def silent_packets(path: Path, first: int, count: int) -> list[int]:
+    """Which of the `count` packets from `first` on give no picture, and no error either."""
+    with open_container(path) as container:
+        stream = picture_stream(container, path)
+        stream.codec_context.thread_count = 1
+        silent: set[int] = set()
+        for ordinal, packet in enumerate(islice(read_packets(container, stream), first + count)):
+            packet.pts = packet.dts = ordinal
+            with suppress(av.FFmpegError):
+                frames = stream.decode(packet)
+                silent.add(ordinal)
+                silent -= {frame.pts for frame in frames}
+        with suppress(av.FFmpegError):
+            silent -= {frame.pts for frame in stream.decode(None)}
+    return sorted(silent | set(range(first)))
+
+
 def _turn(frame: av.VideoFrame) -> Turn:
     # The whole matrix is needed: `frame.rotation` reports a mirror as a half turn.
     matrix = frame.side_data.get("DISPLAYMATRIX")

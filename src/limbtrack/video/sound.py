@@ -11,12 +11,13 @@ import numpy as np
 
 from limbtrack.errors import InputWarning
 from limbtrack.video.base import Source
-from limbtrack.video.container import STREAM_FORMATS, open_container, read_packets
+from limbtrack.video.container import open_container, read_packets
 from limbtrack.video.file import VideoFile
-from limbtrack.video.index import LONGEST_PAUSE_S
 from limbtrack.video.source import open_video
+from limbtrack.video.stamps import LONGEST_PAUSE_S
 
 _SLACK_S = 0.015  # stamps are rounded, so sound is taken as unbroken unless it is further out
+_NEW_CLOCK_S = 0.25  # sound that steps back further than this belongs to the next recording
 _LEAD_IN_S = 1  # decoders need a few packets to settle after a seek
 _STRETCHES = (1 / 64, 8)  # beyond these, what is left of the sound is of no use
 
@@ -49,16 +50,10 @@ def read_sound(
         return
     stored_rate = round(rate * video.stretch)
     start = video.start_s + start_s / video.stretch
-    given, shift = 0, 0
-    joins = video.probe.format in STREAM_FORMATS
-    for seconds, block in _stamped_blocks(video, stored_rate, start, stereo):
-        gap = 0 if seconds is None else round((seconds - start) * stored_rate) + shift - given
-        if joins and given and not -stored_rate / 4 < gap < LONGEST_PAUSE_S * stored_rate:
-            shift, gap = shift - gap, 0  # a joined recording, with a clock of its own
-        if given and abs(gap) < _SLACK_S * stored_rate:
-            gap = 0
-        if given + gap > (video.times[-1] - start_s + 3600) * rate if video.has_times else False:
-            return  # a damaged stamp, far past the last picture
+    blocks = _stamped_blocks(video, stored_rate, start, stereo)
+    given = 0
+    for seconds, block in _on_one_clock(blocks, stored_rate, video.index.joins):
+        gap = round((seconds - start) * stored_rate) - given
         silences = (
             np.zeros((len(block), min(gap - done, stored_rate)), np.float32)
             for done in range(0, gap, stored_rate)
@@ -69,6 +64,23 @@ def read_sound(
                 yield piece if stereo else piece[0]
 
 
+def _on_one_clock(
+    blocks: Iterator[tuple[float | None, np.ndarray]], rate: int, joins: tuple[float, ...]
+) -> Iterator[tuple[float, np.ndarray]]:
+    due, shift, shifts = None, 0.0, iter(joins)
+    for stamp, block in blocks:
+        seconds = (due or 0.0) if stamp is None else stamp + shift
+        late = 0.0 if due is None else seconds - due
+        if late > LONGEST_PAUSE_S or (joins and late < -_NEW_CLOCK_S):
+            seconds -= shift
+            shift = next(shifts, shift - late)  # as far as the pictures moved, or else to run on
+            seconds += shift
+        elif abs(late) < _SLACK_S:
+            seconds -= late
+        yield seconds, block
+        due = seconds + block.shape[1] / rate
+
+
 def _stamped_blocks(
     video: VideoFile, rate: int, start: float, stereo: bool
 ) -> Iterator[tuple[float | None, np.ndarray]]:
@@ -76,7 +88,7 @@ def _stamped_blocks(
         decodable = [stream for stream in container.streams.audio if stream.codec_context]
         best = container.streams.best("audio")
         stream = next((stream for stream in decodable if stream is best), decodable[0])
-        if start - video.start_s > _LEAD_IN_S and video.probe.format in ("mov", "matroska"):
+        if start - video.start_s > _LEAD_IN_S and not video.index.joins:
             with suppress(av.FFmpegError):
                 container.seek(round((start - _LEAD_IN_S) * av.time_base))
         resampler, form = None, None

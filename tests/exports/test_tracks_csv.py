@@ -1,0 +1,43 @@
+import csv
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from limbtrack.exports import tracks_csv
+from limbtrack.exports.spreadsheet import text_cell, write_csv
+from limbtrack.model import Status, Tracks
+
+
+def test_the_table_holds_the_tracks(tracked, monkeypatch):
+    monkeypatch.setattr(tracks_csv, "_FRAMES_AT_ONCE", 7)
+    table, tracks = pd.read_csv(tracks_csv.write(tracked)), tracked.tracks()
+    assert ",".join(table) == "frame,time_s,name,status,x_px,y_px,area_px,angle_deg,confidence"
+    assert table.frame.tolist() == np.repeat(range(40), 3).tolist()
+    assert table.name[:3].tolist() == ["head", "hand", "ear"]
+    assert table.status[2:4].tolist() == ["marked", "tracked"]
+    np.testing.assert_allclose(table.time_s, table.frame / 10)
+    np.testing.assert_allclose(table[["x_px", "y_px"]], tracks.positions.reshape(-1, 2), atol=0.006)
+    np.testing.assert_allclose(table.area_px, tracks.area.ravel(), atol=0.06)
+
+
+def test_names_are_kept_and_lost_rows_are_empty():
+    names = ("=1+1", 'a, "b"', "banana", "élève 手", "two\nlines")
+    ones = np.ones((1, 5))
+    status = np.full((1, 5), Status.LOST, np.uint8)
+    tracks = Tracks(
+        names, (), np.array([3]), np.array([0.1]), np.ones((1, 5, 2)), status, *[ones] * 3
+    )
+    assert list(csv.reader(tracks_csv.lines(tracks))) == [
+        ["3", "0.100000", name, "lost", *[""] * 5] for name in ("'=1+1", *names[1:])
+    ]
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-x", "@SUM(A1)", "\t=1", " =1", "\r=1"])
+def test_formulas_become_text(text):
+    assert text_cell(text) == "'" + text
+
+
+def test_numbers_stay_numbers(tmp_path):
+    path = write_csv(tmp_path / "a.csv", ["=a", "b", "c"], [["x-y", -1.5, float("nan")]])
+    assert path.read_text().splitlines() == ["'=a,b,c", "x-y,-1.5,"]
