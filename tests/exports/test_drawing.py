@@ -43,7 +43,9 @@ def test_every_pair_of_styles(foreground, background):
 
 
 def test_one_part_alone():
-    changed = (draw(GREY, RESULT, COLOURS, View(only="leg")) != GREY).any(axis=2)
+    changed = (draw(GREY, RESULT, COLOURS, View(only="leg", name_place="beside")) != GREY).any(
+        axis=2
+    )
     assert changed[40:70, 100:130].all() and not changed[:, :90].any()
 
 
@@ -64,6 +66,11 @@ def test_masks_only_does_not_depend_on_the_footage(background):
     )
 
 
+def test_the_key_fades_what_is_lost():
+    seen, lost = (draw(GREY, FrameResult(0, {"arm": it}), COLOURS) for it in (part(99, 60), LOST))
+    assert 100 < lost[10, 5, 0] < 160 < seen[10, 5, 0]
+
+
 def test_region_borders():
     drawn = draw(GREY, FrameResult(0), {}, View(regions=True), regions=np.array([[0, 1]]))
     assert set(np.nonzero(drawn != GREY)[1]) == {79}
@@ -82,11 +89,12 @@ def test_a_covered_point_is_a_ring():
     assert drawn[100, 80].tolist() == [100] * 3 and drawn[100, 82:86, 1].max() > 150
 
 
+@pytest.mark.parametrize("place", ["corner", "beside"])
 @pytest.mark.parametrize("size", [(1, 1), (7, 300), (160, 120)])
-def test_whatever_lies_at_or_past_the_edge(size):
+def test_whatever_lies_at_or_past_the_edge(size, place):
     result = FrameResult(0, {"arm" * 40: part(-10, -10), "far": Sighting(Status.TRACKED, 1e9, -5)})
     picture = np.zeros((*size[::-1], 3), np.uint8)
-    assert draw(picture, result, {}).any()
+    assert draw(picture, result, {}, View(name_place=place)).any()
 
 
 @pytest.mark.parametrize(("one", "other"), [("é", "è"), ("л", "я"), ("א", "ב"), ("ع", "ك")])

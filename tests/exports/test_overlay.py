@@ -36,7 +36,7 @@ def test_masks_only_never_opens_the_footage(phone, monkeypatch):
     path = overlay.write(phone, view=MASKS_ONLY.model_copy(update={"regions": True}))
     with av.open(str(path)) as container:
         assert [stream.type for stream in container.streams] == ["video"]
-    np.testing.assert_allclose(open_video(path).frame(3)[12, 12], (0x14, 0x16, 0x1A), atol=4)
+    np.testing.assert_allclose(open_video(path).frame(3)[12, 100], (0x14, 0x16, 0x1A), atol=4)
 
 
 def test_the_stored_view_is_drawn_as_for_a_single_frame(tracked, monkeypatch):

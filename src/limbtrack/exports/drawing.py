@@ -1,7 +1,7 @@
 """Tracking results drawn on a picture, for the overlay video, the page and the report."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Literal
 
 import cv2
@@ -19,6 +19,7 @@ Patch = tuple[tuple[slice, slice], np.ndarray]  # rows and columns, and uint8 ce
 
 _PART_TINT, _BACKGROUND_TINT = 0.42, 0.62
 _WHITE, _DARK = (255, 255, 255), (20, 20, 24)
+_LOST_OPACITY = 0.3
 _SHIFT = 4  # OpenCV takes positions in sixteenths of a pixel
 _TRAIL_STEPS = 4  # a trail thickens toward its head
 
@@ -54,8 +55,11 @@ class View(Entry):
         title="Landmarks",
         description="A dot on each landmark; a ring where it is covered.",
     )
-    names: bool = Field(
-        default=True, title="Names", description="The name beside each part and landmark."
+    names: bool = Field(default=True, title="Names", description="Of the parts and landmarks.")
+    name_place: Literal["corner", "beside"] = Field(
+        default="corner",
+        title="Place of names",
+        description="In the corner, as a key that fades what is lost, or beside what they name.",
     )
     trail_s: float = Field(
         default=0,
@@ -125,7 +129,9 @@ def draw(
             canvas.trail(path, shown[name])
     for name, sighting in points.items():
         canvas.dot(sighting, shown[name])
-    if view.names:
+    if view.names and view.name_place == "corner":
+        canvas.key(shown, bright=patches.keys() | points.keys())
+    elif view.names:
         for name, ((rows, columns), _) in patches.items():
             canvas.tag(name, shown[name], ((columns.start + columns.stop) / 2, rows.start))
         for name, sighting in points.items():
@@ -183,7 +189,7 @@ class _Canvas:
         side = math.sqrt(pixels.shape[0] * pixels.shape[1])
         self.line = max(round(side / 480), 1)
         self._text_height = max(round(side / 52), 9)
-        self._tags: list[tuple[int, int, int, int]] = []
+        self._tags: list[tuple[int, int, int]] = []  # left, top, width
 
     def place(self, positions: np.ndarray) -> np.ndarray:
         return (positions + 0.5) / self._cell - 0.5
@@ -233,23 +239,38 @@ class _Canvas:
             reach = round(reach * 2**_SHIFT)
             cv2.circle(self._pixels, centre, reach, (*ink, 255), thickness, cv2.LINE_AA, _SHIFT)
 
+    def key(self, colours: Mapping[str, Colour], bright: Container[str]) -> None:
+        gap = max(self._text_height // 5, 1)
+        left = top = right = 3 * gap
+        for name, colour in colours.items():
+            tag = name_tag(name, tuple(colour), self._text_height)
+            if top > 3 * gap and top + len(tag) > len(self._pixels):
+                left, top = right + gap, 3 * gap
+            self._paste(tag, left, top, 1 if name in bright else _LOST_OPACITY)
+            top, right = top + len(tag) + gap, max(right, left + tag.shape[1])
+
     def tag(self, name: str, colour: Colour, above: Point) -> None:
-        rows, columns, channels = self._pixels.shape
-        tag = name_tag(name, tuple(colour), self._text_height)[:rows, :columns]
+        tag = name_tag(name, tuple(colour), self._text_height)
         height, width = tag.shape[:2]
-        left = min(max(round(above[0] - width / 2), 0), columns - width)
+        left = max(min(round(above[0] - width / 2), self._pixels.shape[1] - width), 0)
         top = self._free_row(left, round(above[1]) - height - 2 * self.line - 2, width, height)
-        self._tags.append((left, top, width, height))
-        under = self._pixels[top : top + height, left : left + width]
-        ink, alpha = tag[..., :channels].copy(), tag[..., 3].astype(np.float32) / 255
-        ink[..., 3:] = 255
-        under[:] = cv2.blendLinear(ink, under, alpha, 1 - alpha)
+        self._tags.append((left, top, width))
+        self._paste(tag, left, top, 1)
+
+    def _paste(self, tag: np.ndarray, left: int, top: int, opacity: float) -> None:
+        under = self._pixels[top : top + tag.shape[0], left : left + tag.shape[1]]
+        if under.size:
+            rows, columns, channels = under.shape
+            ink = tag[:rows, :columns, :channels].copy()
+            ink[..., 3:] = 255
+            alpha = tag[:rows, :columns, 3] * np.float32(opacity / 255)
+            under[:] = cv2.blendLinear(ink, under, alpha, 1 - alpha)
 
     def _free_row(self, left: int, top: int, width: int, height: int) -> int:
         """The nearest place to `top`, inside the picture, at which a tag covers no other."""
-        lowest = len(self._pixels) - height
+        lowest = max(len(self._pixels) - height, 0)
         top = min(max(top, 0), lowest)
-        taken = [y for x, y, span, _ in self._tags if left < x + span and x < left + width]
+        taken = [y for x, y, span in self._tags if left < x + span and x < left + width]
         places = [top, *(y + side * (height + 1) for y in taken for side in (-1, 1))]
         free = [
             place

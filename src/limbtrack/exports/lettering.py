@@ -6,7 +6,6 @@ from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
@@ -34,22 +33,15 @@ def name_tag(name: str, colour: tuple[int, int, int], text_height: int) -> np.nd
 
 def _ink(text: str, text_height: int) -> Image.Image:
     height, baseline = text_height * 3 // 2, text_height * 11 // 10
-    path, is_complete = _font_for(text)
-    if not is_complete and hasattr(cv2, "FontFace"):  # OpenCV 5 brings Chinese, Japanese and Korean
-        canvas = np.zeros((height, 2 * text_height * len(text)), np.uint8)
-        (end, _), _ = cv2.putText(
-            canvas, text, (0, baseline), 255, cv2.FontFace("sans"), text_height
-        )
-        return Image.fromarray(canvas[:, : max(end, 1)])
-    font = ImageFont.truetype(path, text_height)
+    font = ImageFont.truetype(_font_for(text), text_height)
     ink = Image.new("L", (max(round(font.getlength(text)), 1), height))
     ImageDraw.Draw(ink).text((0, baseline), text, 255, font, anchor="ls")
     return ink
 
 
 @lru_cache(maxsize=256)
-def _font_for(text: str) -> tuple[str, bool]:
-    """The font that lacks the fewest of the characters, and whether it has them all."""
+def _font_for(text: str) -> str:
+    """The font that lacks the fewest of the characters."""
     lacking = {}
     for path in _fonts():
         with suppress(OSError):  # such as a font of bitmaps, which has no such size
@@ -57,8 +49,8 @@ def _font_for(text: str) -> tuple[str, bool]:
             absent = _look(font, _NO_SUCH_CHARACTER)
             lacking[path] = sum(_look(font, char) == absent for char in set(text) - {" "})
             if not lacking[path]:
-                return path, True
-    return min(lacking, key=lacking.__getitem__), False
+                return path
+    return min(lacking, key=lacking.__getitem__)
 
 
 def _look(font: ImageFont.FreeTypeFont, character: str) -> tuple[object, bytes]:
