@@ -106,9 +106,11 @@ def _join_nearest(centres: np.ndarray, sizes: np.ndarray, limit: float, most: in
         for i in range(count):
             if groups[i] == gone:
                 groups[i] = kept
-            if partners[i] == gone or partners[i] == kept:
-                gaps[i] = -1.0
-            elif i < kept and _squared_gap(centres, i, kept) < gaps[i]:
+            if (
+                partners[i] == gone
+                or partners[i] == kept
+                or (i < kept and _squared_gap(centres, i, kept) < gaps[i])
+            ):
                 gaps[i] = -1.0
     return groups
 

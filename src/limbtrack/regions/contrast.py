@@ -1,38 +1,99 @@
-"""Stage 4 by contrast: an absolute cost from the border's strength and the regions' likeness."""
+"""Stage 4 by contrast: an absolute cost, from a border's strength and its regions' likeness.
 
+Ranks say which pair is most alike, but not whether it is alike at all. This cost is a weighted sum
+of logarithms, so one limit serves a plain scene and a cluttered one, and a merge changes only the
+costs around it.
+"""
+
+import cv2
 import numpy as np
 from numba import njit
 
+from limbtrack.regions.colours import Palette, convert
+from limbtrack.regions.gradients import TEXTURES, Edges
 from limbtrack.regions.graph import Graph, find_borders, join, make_graph, sum_rows
 from limbtrack.regions.hierarchy import Hierarchy
+from limbtrack.regions.jvalue import j_image
 from limbtrack.regions.membership import ClassMap
 from limbtrack.regions.settings import RegionSettings
+from limbtrack.regions.splitting import Splitting
+
+# The settings' weights, in the order in which `_cost` reads them.
+TERMS = (
+    *("gradient", "fine_j", "coarse_j"),
+    *("texture", "chroma", "classes"),
+    *("smaller", "larger", "embrace"),
+)
+_CHROMA_BINS = 16
+_CHROMA_STEP = 5.0  # of a*
+# A region's row: its share of the pixels, the length of its outline, then three histograms.
+_SIZE, _OUTLINE = 0, 1
+_HISTOGRAMS = (2, 2 + TEXTURES, 2 + TEXTURES + _CHROMA_BINS)
+# An edge's row: its length, then three sums along it. Floors keep a zero from ruling the cost.
+_FLOORS = (0.12, 0.03, 0.03)
+_HISTOGRAM_FLOOR = 0.03
 
 
 def merge_by_contrast(
-    labels: np.ndarray, classes: ClassMap, gradients: np.ndarray, settings: RegionSettings
+    splitting: Splitting,
+    palette: Palette,
+    classes: ClassMap,
+    edges: Edges,
+    settings: RegionSettings,
 ) -> Hierarchy:
+    """The whole hierarchy, chosen up to the first merge that costs more than the limit."""
+    graph = contrast_graph(splitting, palette, classes, edges)
+    merges, costs = agglomerate(graph, np.array([getattr(settings.contrast, t) for t in TERMS]))
+    count = len(graph.regions)
+    affordable = int(np.searchsorted(np.maximum.accumulate(costs), settings.contrast.limit))
+    chosen = min(affordable, max(count - settings.merging.fewest_regions, 0))
+    return Hierarchy(splitting.labels, count, merges, costs, chosen)
+
+
+def contrast_graph(
+    splitting: Splitting, palette: Palette, classes: ClassMap, edges: Edges
+) -> Graph:
+    labels = splitting.labels
+    count, size = labels.max() + 1, labels.shape[:0:-1]
     borders = find_borders(labels)
-    regions = sum_rows(labels, classes.index, np.insert(classes.table, 0, 1, axis=1)) / labels.size
-    edges = np.column_stack([borders.total(), borders.total(borders.greater(gradients))])
-    count = len(regions)
-    merges, costs = np.empty((count - 1, 2), np.int32), np.empty(count - 1)
-    done = _agglomerate(make_graph(regions, edges, borders.ends), merges, costs)
-    chosen = np.searchsorted(np.maximum.accumulate(costs[:done]), settings.contrast.limit)
-    chosen = min(int(chosen), max(count - settings.merging.fewest_regions, 0))
-    return Hierarchy(labels, count, merges[:done], costs[:done], chosen)
+    coarse = splitting.j.get(3) or [j_image(classes, t, 3) for t in range(len(labels))]
+    cues = edges.salience, np.stack(splitting.j[1]), np.stack([cv2.resize(j, size) for j in coarse])
+    lengths = borders.total()
+    sums = np.column_stack([lengths, *(borders.total(borders.greater(cue)) for cue in cues)])
+
+    rim = np.concatenate([labels[:, [0, -1]], labels[:, :, [0, -1]]], axis=None)
+    outlines = np.bincount(rim, minlength=count)
+    outlines = outlines + np.bincount(borders.ends.ravel(), lengths.repeat(2), count)
+    textures = np.bincount((labels * TEXTURES + edges.texture).ravel(), minlength=count * TEXTURES)
+    textures = textures.reshape(count, TEXTURES) / labels.size
+    colours = np.hstack([_chroma_shares(palette), classes.table])
+    colours = sum_rows(labels, classes.index, colours) / labels.size
+    regions = np.column_stack([textures.sum(axis=1), outlines, textures, colours])
+    return make_graph(regions, sums, borders.ends)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _agglomerate(graph: Graph, merges: np.ndarray, paid: np.ndarray) -> int:
+def agglomerate(graph: Graph, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Merge the cheapest pair until no edge is left: the pairs and their costs. Uses up `graph`."""
+    merges, costs = np.empty((len(graph.regions), 2), np.int32), np.empty(len(graph.regions))
+    done = _agglomerate(graph, weights, merges, costs) if len(graph.edges) else 0
+    return merges[:done], costs[:done]
+
+
+def _chroma_shares(palette: Palette) -> np.ndarray:
+    """Each colour shared between the two nearest bins of a*."""
+    places = convert(palette.rgb, "lab")[:, 1:2] / _CHROMA_STEP + 6
+    bins = np.arange(_CHROMA_BINS, dtype=np.float32)
+    return np.maximum(1 - np.abs(places.clip(0, _CHROMA_BINS - 1) - bins), 0)
+
+
+@njit(cache=True, nogil=True)
+def _agglomerate(graph: Graph, weights: np.ndarray, merges: np.ndarray, paid: np.ndarray) -> int:
+    """The edges play a tournament, whose winner at place 1 is the cheapest."""
     regions, edges, ends, heads, following, _ = graph
     count = len(edges)
-    if not count:
-        return 0
-    costs = np.empty(count, np.float64)
-    winners = np.zeros(2 * count, np.int32)
+    costs, winners = np.empty(count, np.float64), np.zeros(2 * count, np.int32)
     for edge in range(count):
-        costs[edge] = _cost(regions, edges, ends, edge)
+        costs[edge] = _cost(regions, edges, ends, edge, weights)
         winners[count + edge] = edge
     for place in range(count - 1, 0, -1):
         a, b = winners[2 * place], winners[2 * place + 1]
@@ -46,10 +107,11 @@ def _agglomerate(graph: Graph, merges: np.ndarray, paid: np.ndarray) -> int:
             continue
         merges[done, 0], merges[done, 1], paid[done] = kept, gone, costs[edge]
         done += 1
+        regions[kept, _OUTLINE] -= 2 * edges[edge, 0]
         join(graph, kept, gone)
         half = heads[kept]
         while half >= 0:
-            _replay(winners, costs, half >> 1, _cost(regions, edges, ends, half >> 1))
+            _replay(winners, costs, half >> 1, _cost(regions, edges, ends, half >> 1, weights))
             half = following[half]
     return done
 
@@ -67,17 +129,20 @@ def _replay(winners: np.ndarray, costs: np.ndarray, edge: int, cost: float) -> N
         place >>= 1
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _cost(regions: np.ndarray, edges: np.ndarray, ends: np.ndarray, edge: int) -> float:
-    a, b = ends[edge, 0], ends[edge, 1]
-    shared = 0.0
-    for c in range(1, regions.shape[1]):
-        shared += np.sqrt(regions[a, c] * regions[b, c])
-    unlike = 1.05 - shared / np.sqrt(regions[a, 0] * regions[b, 0])
-    size = regions[a, 0] * regions[b, 0] / (regions[a, 0] + regions[b, 0])
-    return (
-        np.log(edges[edge, 1] / edges[edge, 0] + 0.01)
-        + 0.7 * np.log(unlike)
-        + 0.5 * np.log(size)
-        + 4.5
-    )
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})
+def _cost(
+    regions: np.ndarray, edges: np.ndarray, ends: np.ndarray, edge: int, weights: np.ndarray
+) -> float:
+    a, b, length = ends[edge, 0], ends[edge, 1], edges[edge, 0]
+    size_a, size_b = regions[a, _SIZE], regions[b, _SIZE]
+    cost = 0.0
+    for term in range(3):
+        cost += weights[term] * np.log(edges[edge, 1 + term] / length + _FLOORS[term])
+        chi_square = 0.0
+        stop = _HISTOGRAMS[term + 1] if term < 2 else regions.shape[1]
+        for column in range(np.uint64(_HISTOGRAMS[term]), np.uint64(stop)):
+            p, q = regions[a, column] * size_b, regions[b, column] * size_a
+            chi_square += (p - q) * (p - q) / (p + q + 1e-30)
+        cost += weights[3 + term] * np.log(chi_square / (2 * size_a * size_b) + _HISTOGRAM_FLOOR)
+    cost += weights[6] * np.log(min(size_a, size_b)) + weights[7] * np.log(max(size_a, size_b))
+    return cost - weights[8] * length / min(regions[a, _OUTLINE], regions[b, _OUTLINE])

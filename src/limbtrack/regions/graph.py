@@ -74,7 +74,7 @@ def join(graph: Graph, kept: int, gone: int) -> None:
             edge, end, after = half >> 1, half & 1, following[half]
             other = ends[edge, 1 - end]
             if other >= 0:
-                if other == kept or other == gone:
+                if other in (kept, gone):
                     ends[edge, 0] = ends[edge, 1] = -1
                 elif reached[other] >= 0:
                     for column in range(edges.shape[1]):

@@ -7,7 +7,7 @@ import numpy as np
 from limbtrack.model import Size
 from limbtrack.regions.clustering import Clusters, cluster
 from limbtrack.regions.contrast import merge_by_contrast
-from limbtrack.regions.gradients import colour_gradient
+from limbtrack.regions.gradients import measure_edges
 from limbtrack.regions.hierarchy import Hierarchy
 from limbtrack.regions.membership import ClassMap, map_classes
 from limbtrack.regions.merging import merge_histograms, merge_jointly
@@ -37,10 +37,9 @@ def run_stages(stack: np.ndarray, settings: RegionSettings, whole: bool = False)
     criterion = settings.merging.criterion
     clusters = cluster(stack, settings)
     classes = map_classes(clusters, settings)
-    gradients = None
-    if settings.splitting.gradient_weight or criterion == "contrast":
-        gradients = np.stack([colour_gradient(picture) for picture in stack])
-    splitting = split(classes, gradients, settings)
+    needs_edges = settings.splitting.gradient_weight or criterion == "contrast"
+    edges = measure_edges(stack) if needs_edges else None
+    splitting = split(classes, edges.relief if edges else None, settings)
     if criterion == "joint":
         hierarchy = merge_jointly(
             splitting.labels, stack, clusters.palette, settings.merging, whole
@@ -48,8 +47,8 @@ def run_stages(stack: np.ndarray, settings: RegionSettings, whole: bool = False)
     elif criterion == "histogram":
         hierarchy = merge_histograms(splitting.labels, classes, settings.merging, whole)
     else:
-        assert gradients is not None
-        hierarchy = merge_by_contrast(splitting.labels, classes, gradients, settings)
+        assert edges
+        hierarchy = merge_by_contrast(splitting, clusters.palette, classes, edges, settings)
     return Stages(clusters, classes, splitting, hierarchy)
 
 

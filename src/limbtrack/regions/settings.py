@@ -146,10 +146,23 @@ class MergingSettings(Entry):
         return alpha
 
 
+def _power(value: float, of: str) -> float:
+    return Field(value, ge=0, le=10, description=f"Weight of {of}.")
+
+
 class ContrastSettings(Entry):
     limit: float = Field(
-        0.0, ge=-50, le=50, description="Merging stops at this cost. Higher gives fewer regions."
+        -2.8, ge=-50, le=50, description="Merging stops at this cost. Higher gives fewer regions."
     )
+    gradient: float = _power(2.2, "the gradient on the border, over that of its surroundings")
+    fine_j: float = _power(0.35, "J at scale 1 on the border")
+    coarse_j: float = _power(0.5, "J at scale 3 on the border")
+    classes: float = _power(0.2, "the difference between the regions' class histograms")
+    chroma: float = _power(0.23, "the difference between their red-green histograms")
+    texture: float = _power(0.35, "the difference between their gradient histograms")
+    smaller: float = _power(0.2, "the smaller region's size")
+    larger: float = _power(0.35, "the larger region's size")
+    embrace: float = _power(2.3, "the border's share of the shorter outline, which lowers the cost")
 
 
 class StagePictureSettings(Entry):
