@@ -1,0 +1,108 @@
+"""The areas of the frame in hand: its regions, and the outlines that its marks mean."""
+
+import math
+import threading
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from limbtrack.model import LOST, FrameResult, Mask, PartMark, Point, Sighting, Status
+from limbtrack.project.project import Project
+from limbtrack.regions.hierarchy import Hierarchy
+from limbtrack.trackers.methods import make_tracker
+from limbtrack.trackers.protocol import Tracker
+from limbtrack.trackers.settings import Settings
+from limbtrack.trackers.sightings import sight
+from limbtrack.video.protocol import Video
+
+# The regions in a picture at the two ends of the slider.
+_FINEST, _COARSEST = 1500, 15
+
+
+class Areas:
+    def __init__(self, project: Project, video: Callable[[], Video]) -> None:
+        self._project, self._video = project, video
+        self._segmenting, self._outlining = threading.Lock(), threading.Lock()
+        # Settings are keys as JSON, which is hashable whatever their fields are.
+        self._hierarchy = lru_cache(maxsize=4)(self._build_hierarchy)
+        self._tracker = lru_cache(maxsize=1)(_make_tracker)  # it may hold a model's weights
+        self._outlines = lru_cache(maxsize=16)(self._outline_marks)
+
+    def region(self, frame: int, at: Point, coarseness: float) -> Mask:
+        """The region under `at`, where `coarseness` runs from 0 to 1."""
+        with self._segmenting:
+            hierarchy = self._hierarchy(frame, self._project.settings().model_dump_json())
+        rows, columns = hierarchy.labels.shape
+        width, height = self._project.size
+        cell = width / columns, height / rows
+        column = min(max(math.floor((at[0] + 0.5) / cell[0]), 0), columns - 1)
+        row = min(max(math.floor((at[1] + 0.5) / cell[1]), 0), rows - 1)
+        groups = hierarchy.groups(count=round(_FINEST * (_COARSEST / _FINEST) ** coarseness))
+        cells = (groups == groups[hierarchy.labels[row, column]]).take(hierarchy.labels)
+        region = Mask.crop(cells, cell=cell)
+        assert region
+        return region
+
+    def outline(self, frame: int, marks: Sequence[PartMark]) -> dict[str, Mask]:
+        """What the chosen method makes of `marks`."""
+        picture = self._video().frame(frame)
+        with self._outlining:
+            tracker = self._tracker(self._project.settings().model_dump_json())
+            return tracker.outline(picture, marks)
+
+    def try_out(self, settings: Settings) -> None:
+        """Raise an InputError if the method of `settings` lacks its extra or its weights."""
+        with self._outlining:
+            self._tracker(settings.model_dump_json())
+
+    def marked(self, frame: int) -> dict[str, Mask]:
+        """The outlines of the parts that are marked on `frame`."""
+        return self._outlines(frame, self._project.activity().marks_revision)
+
+    def result(self, frame: int) -> FrameResult:
+        """What is known on `frame`, including the marks that the tracker has not come to yet."""
+        sightings = dict(self._project.result(frame).sightings)
+        marks = self._project.marks().on_frame(frame)
+        if any(sightings.get(mark.name, LOST).status != Status.MARKED for mark in marks.parts):
+            outlines = self.marked(frame)
+            for mark in marks.parts:
+                sightings[mark.name] = sight(outlines.get(mark.name), Status.MARKED, 1.0)
+        for point in marks.points:
+            sightings[point.name] = Sighting(Status.MARKED, *point.at, 1.0) if point.at else LOST
+        return FrameResult(frame, sightings)
+
+    def _outline_marks(self, frame: int, _revision: int) -> dict[str, Mask]:
+        marks = self._project.marks().on_frame(frame).parts
+        return self.outline(frame, marks) if any(not mark.hidden for mark in marks) else {}
+
+    def _build_hierarchy(self, frame: int, settings_json: str) -> Hierarchy:
+        from limbtrack.regions.pipeline import build_hierarchy, working_size
+
+        settings = Settings.model_validate_json(settings_json)
+        size = working_size(self._project.size, settings)
+        return build_hierarchy(self._video().frame(frame, size), settings)
+
+
+def _make_tracker(settings_json: str) -> Tracker:
+    return make_tracker(Settings.model_validate_json(settings_json))
+
+
+def border(mask: Mask) -> list[list[list[float]]]:
+    """The loops that enclose `mask`, in display pixels."""
+    zoom = 4  # contours run through the centres of cells, which would leave a gap all round
+    cells = cv2.resize(np.pad(mask.cells, 1).astype(np.uint8) * 255, None, fx=zoom, fy=zoom)
+    contours, _ = cv2.findContours(
+        (cells > 127).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
+    )
+    corner = np.array([mask.left - 1, mask.top - 1])
+    loops = (cv2.approxPolyDP(contour, zoom / 3, True)[:, 0] for contour in contours)
+    return [(((loop + 0.5) / zoom + corner) * mask.cell - 0.5).round(1).tolist() for loop in loops]
+
+
+def prepare_regions() -> None:
+    """Load the region kernels, or compile them on the first run, before a click needs them."""
+    from limbtrack.regions.pipeline import build_hierarchy
+
+    build_hierarchy(np.random.default_rng(0).integers(0, 255, (48, 64, 3), np.uint8))

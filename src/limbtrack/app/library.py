@@ -1,0 +1,124 @@
+"""Opening projects, and remembering the recent ones."""
+
+import hashlib
+import json
+import os
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from typer import get_app_dir
+
+from limbtrack.app.folders import Folders, holds_work
+from limbtrack.app.notices import Notices
+from limbtrack.app.rig import Rig
+from limbtrack.app.workspace import Desk, Workspace
+from limbtrack.cameras.reconstruction import Reconstruction
+from limbtrack.errors import InputError
+from limbtrack.exports.recording import Recording, open_recording
+from limbtrack.files import Entry, read_json, validate, whole_file
+from limbtrack.project.project import Project
+
+_MOST_RECENT = 12
+
+
+class _Recent(Entry):
+    folders: dict[Path, list[Path]]  # the latest first, with what each was allowed to read
+
+
+def identifier(folder: Path) -> str:
+    """The same in every run, so that a tab finds its project again after a restart."""
+    return hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:12]
+
+
+class Library:
+    def __init__(self, start: Path) -> None:
+        self.folders, self.notices = Folders(), Notices()
+        self.folders.choose(start)
+        home = os.environ.get("LIMBTRACK_HOME") or get_app_dir("limbtrack")
+        self._recent_file = Path(home) / "recent.json"
+        self._desks: dict[str, Desk] = {}
+        self._latest: Desk | None = None
+        self._lock = threading.RLock()
+
+    def open(self, path: Path, fps: float | None = None, trusted: bool = False) -> str:
+        """Open a project, a triangulated folder, or a video's project; return its identifier.
+
+        The videos of a `trusted` project may be read wherever they are.
+        """
+        if trusted:
+            self.folders.allow(path)
+        path = self.folders.check(path)
+        recording: Recording
+        if holds_work(path):
+            recording = open_recording(path)
+        else:
+            folder = self.folders.check(path.with_suffix(".limbtrack"))
+            recording = Project.create(folder, path, fps=fps)
+        if trusted:
+            self.folders.allow(*_needs(recording))
+        key = identifier(recording.folder)
+        if isinstance(recording, Reconstruction):
+            self._desks[key] = Rig(recording, self.folders, self.notices, self._workspace)
+        else:
+            self._workspace(recording)
+        self.remember(recording)
+        return key
+
+    def desk(self, key: str) -> Desk:
+        with self._lock:
+            if key not in self._desks:
+                folder = next((one for one in self.recent() if identifier(one) == key), None)
+                if not folder:
+                    raise InputError("It has been moved or deleted, or was never opened here.")
+                self.folders.allow(folder, *self._read_recent().get(folder, ()))
+                self.open(folder)
+            return self._desks[key]
+
+    def attend_to(self, desk: Desk) -> None:
+        """Memory stays that of one project, however many are opened in turn."""
+        previous, self._latest = self._latest, desk
+        if previous and previous is not desk:
+            previous.rest()
+
+    def _workspace(self, project: Project) -> tuple[str, Workspace]:
+        """All tabs share one, and with it the undo history and the tracking process."""
+        key = identifier(project.folder)
+        with self._lock:
+            workspace = self._desks.get(key)
+            if not isinstance(workspace, Workspace):
+                workspace = self._desks[key] = Workspace(project, self.folders, self.notices)
+        return key, workspace
+
+    def recent(self) -> list[Path]:
+        return [folder for folder in self._read_recent() if os.access(folder, os.R_OK)]
+
+    def remember(self, recording: Recording) -> None:
+        folder = recording.folder.resolve()
+        with self._lock:
+            others = [pair for pair in self._read_recent().items() if pair[0] != folder]
+            allowed = list(filter(self.folders.allows, _needs(recording)))
+            recent = _Recent(folders=dict([(folder, allowed), *others][:_MOST_RECENT]))
+            # The list is a convenience: a home folder that cannot be written stops nothing.
+            with suppress(OSError, InputError):
+                self._recent_file.parent.mkdir(parents=True, exist_ok=True)
+                with whole_file(self._recent_file) as draft:
+                    draft.write_text(json.dumps(recent.model_dump(mode="json")), "utf-8")
+
+    def _read_recent(self) -> dict[Path, list[Path]]:
+        try:
+            return validate(_Recent, read_json(self._recent_file), self._recent_file).folders
+        except InputError:
+            return {}
+
+    def close(self) -> None:
+        for desk in list(self._desks.values()):
+            desk.close()
+
+
+def _needs(recording: Recording) -> list[Path]:
+    """What a folder refers to outside itself."""
+    if isinstance(recording, Project):
+        return [recording.video_path.resolve()] if recording.video_path else []
+    folders = [source.project for source in recording.sources if Project.exists(source.project)]
+    return [path for folder in folders for path in (folder, *_needs(Project.open(folder)))]

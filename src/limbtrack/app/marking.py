@@ -1,0 +1,152 @@
+"""From a click, a box or a stroke of the brush to the marks of a frame."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from limbtrack.app.areas import Areas
+from limbtrack.errors import InputError
+from limbtrack.model import LOST, Box, Marks, Mask, PartMark, Point, PointMark
+from limbtrack.project.marks import Mark, gather, is_hidden, mark_fault
+from limbtrack.project.project import Project
+
+Changes = dict[str, Mark | None]  # by name, on one frame; None takes a mark away
+
+_SHIFT = 4  # OpenCV takes positions in sixteenths of a pixel
+
+
+def clicks_use_model(project: Project) -> bool:
+    """A model finds a whole part from a click. Without one, a click takes the region under it."""
+    return project.settings().method == "sam"
+
+
+def with_changes(marks: Marks, frame: int, changes: Changes) -> Marks:
+    """Marks keep their places, because the order of first mention numbers the parts."""
+    every: tuple[Mark, ...] = (*marks.parts, *marks.points)
+    by_key: dict[tuple[str, int], Mark | None] = {(mark.name, mark.frame): mark for mark in every}
+    by_key |= {(name, frame): mark for name, mark in changes.items()}
+    names = list(dict.fromkeys(name for name, _ in by_key))
+    return gather(sorted(filter(None, by_key.values()), key=lambda mark: names.index(mark.name)))
+
+
+class Marker:
+    """Works out what an edit of `name` on `frame` changes. It saves nothing."""
+
+    def __init__(self, project: Project, areas: Areas, name: str, frame: int) -> None:
+        self._project, self._areas, self._name, self._frame = project, areas, name, frame
+        self._size = project.size
+        self._check(PointMark(name, frame, None))
+        here = project.marks().on_frame(frame).parts
+        self._mark = next((mark for mark in here if mark.name == name and not mark.hidden), None)
+
+    def click(self, at: Point, coarseness: float, remove: bool) -> Changes:
+        lone = PartMark(self._name, self._frame, clicks=(at,))
+        self._check(lone)
+        mark = self._mark
+        if not clicks_use_model(self._project):
+            region = self._areas.region(self._frame, at, coarseness)
+        elif mark and not mark.mask:
+            if remove:
+                return {self._name: replace(mark, outside=(*mark.outside, at))}
+            return {self._name: replace(mark, clicks=(*mark.clicks, at))}
+        elif not mark and not remove:
+            return {self._name: lone}
+        else:
+            region = self._found(lone)
+        area = region.full(self._size)
+        # A region that spills into another part leaves it alone, unless the click is on that part.
+        for cells in self._others().values():
+            if not cells[self._pixel(at)]:
+                area &= ~cells
+        return self._paint(area, remove)
+
+    def box(self, box: Box, remove: bool) -> Changes:
+        boxed = PartMark(self._name, self._frame, box=box)
+        self._check(boxed)
+        inside = np.zeros(self._size[::-1], bool)
+        (top, left), (bottom, right) = self._pixel(box[:2]), self._pixel(box[2:])
+        inside[top : bottom + 1, left : right + 1] = True
+        if remove:
+            return self._paint(inside, remove)
+        found = self._found(boxed).full(self._size)
+        # Around what is marked already, a box is a second try. Elsewhere it is one more piece.
+        marked = self._full(self._areas.marked(self._frame).get(self._name))
+        if np.count_nonzero(marked & inside) >= np.count_nonzero(marked) / 2:
+            return {self._name: boxed}
+        return self._paint(found, remove)
+
+    def brush(self, points: Sequence[Point], radius: float, remove: bool) -> Changes:
+        area = np.zeros(self._size[::-1], np.uint8)
+        stroke = np.round(np.array([points[0], *points]) * 2**_SHIFT).astype(np.int32)
+        cv2.polylines(area, [stroke], False, 1, max(round(2 * radius), 1), shift=_SHIFT)
+        return self._paint(area.view(bool), remove)
+
+    def point(self, at: Point) -> Changes:
+        self._check(PointMark(self._name, self._frame, at))
+        earlier = [mark for mark in self._project.marks().points if mark.name == self._name]
+        if earlier:
+            on = earlier[0].on
+        else:
+            sightings = self._areas.result(self._frame).sightings.items()
+            under = (name for name, one in sightings if self._full(one.mask)[self._pixel(at)])
+            on = next(under, None)
+        return {self._name: PointMark(self._name, self._frame, at, on)}
+
+    def hide(self) -> Changes:
+        marks = self._project.marks()
+        every: tuple[Mark, ...] = (*marks.parts, *marks.points)
+        seen = [mark for mark in every if mark.name == self._name and not is_hidden(mark)]
+        elsewhere = [mark for mark in seen if mark.frame != self._frame]
+        if not elsewhere:
+            raise InputError(f"First mark “{self._name}” on another frame, where you can see it.")
+        if isinstance(elsewhere[0], PointMark):
+            return {self._name: PointMark(self._name, self._frame, None, elsewhere[0].on)}
+        return {self._name: PartMark(self._name, self._frame, hidden=True)}
+
+    def _paint(self, area: np.ndarray, remove: bool) -> Changes:
+        """Add `area` to the part or take it away. Clicks and boxes cannot hold the outcome."""
+        if self._mark:
+            now = self._full(self._areas.marked(self._frame).get(self._name))
+        else:
+            tracked = self._project.result(self._frame).sightings.get(self._name, LOST)
+            now = self._full(tracked.mask)
+            # Pointing away from the tracked area says that the tracker is on the wrong thing.
+            touching = cv2.dilate(area.view(np.uint8), None, iterations=2).view(bool)
+            if not remove and not (now & touching).any():
+                now[:] = False
+        if not (area & now if remove else area).any():
+            return {}
+        areas = {self._name: now & ~area if remove else now | area}
+        for other, cells in {} if remove else self._others().items():
+            if (cells & area).any():
+                areas[other] = cells & ~area
+        masks = {name: Mask.crop(cells) for name, cells in areas.items()}
+        if not self._mark and not masks[self._name]:
+            return self.hide()
+        return {
+            name: PartMark(name, self._frame, mask=mask) if mask else None
+            for name, mask in masks.items()
+        }
+
+    def _others(self) -> dict[str, np.ndarray]:
+        marked = self._areas.marked(self._frame).items()
+        return {name: self._full(mask) for name, mask in marked if name != self._name}
+
+    def _found(self, mark: PartMark) -> Mask:
+        if mask := self._areas.outline(self._frame, [mark]).get(mark.name):
+            return mask
+        raise InputError("Nothing stands out there. Try the Brush tool.")
+
+    def _full(self, mask: Mask | None) -> np.ndarray:
+        return mask.full(self._size) if mask else np.zeros(self._size[::-1], bool)
+
+    def _pixel(self, at: Sequence[float]) -> tuple[int, int]:
+        """The row and column nearest to `at`, inside the picture."""
+        column, row = np.clip(np.round(at), 0, np.subtract(self._size, 1)).astype(int)
+        return row, column
+
+    def _check(self, mark: Mark) -> None:
+        if fault := mark_fault(mark, self._size, len(self._project.times)):
+            raise InputError(f"That cannot be marked: {fault}.")

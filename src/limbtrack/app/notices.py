@@ -1,0 +1,34 @@
+"""Warnings on their way to the page, since its user sees no terminal."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from limbtrack.errors import InputWarning
+
+_MOST_KEPT = 5
+
+
+class Notices:
+    def __init__(self) -> None:
+        self.latest: list[str] = []
+
+    def add(self, text: str) -> None:
+        if text not in self.latest:
+            self.latest = [*self.latest, text][-_MOST_KEPT:]
+
+
+@contextmanager
+def passing_on_warnings(listener: Callable[[str], None]) -> Iterator[None]:
+    """Give `listener` each InputWarning of any thread, besides showing it as usual."""
+    with warnings.catch_warnings():
+        show = warnings.showwarning
+
+        def pass_on(message: Any, category: type[Warning], *more: Any, **options: Any) -> None:
+            if issubclass(category, InputWarning):
+                listener(str(message))
+            show(message, category, *more, **options)
+
+        warnings.showwarning = pass_on
+        yield

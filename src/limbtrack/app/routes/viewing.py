@@ -1,0 +1,165 @@
+"""Pictures, sound, the timeline and the plots. Nothing here changes a project."""
+
+import io
+import json
+import wave
+from contextlib import closing
+from dataclasses import asdict
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+from starlette.responses import Response
+
+from limbtrack.api.measuring import played_notes
+from limbtrack.app import timeline
+from limbtrack.app.areas import border
+from limbtrack.app.pictures import Picture
+from limbtrack.app.rig import Rig
+from limbtrack.app.routes.table import PROJECT, Coordinate, Frame, Seconds, Table, parsed
+from limbtrack.app.workspace import Desk, Workspace
+from limbtrack.files import Entry, validate
+from limbtrack.trackers.doubt import DOUBTFUL_BELOW
+from limbtrack.trackers.settings import Settings
+from limbtrack.video.limits import MAX_SIDE
+from limbtrack.video.sound import read_sound
+
+SOUND_RATE = 48_000
+
+table = Table(PROJECT)
+
+
+class OneFrame(Entry):
+    frame: Frame
+
+
+class Sized(OneFrame):
+    width: int = Field(960, ge=16, le=MAX_SIDE)
+
+
+class Shown(Sized):
+    quick: bool = False
+    stage: str | None = None
+    settings: str | None = None  # JSON: a draft, for the stage alone
+
+
+class OfCamera(Sized):
+    camera: int = Field(ge=0)
+
+
+class Pointed(OneFrame):
+    x: Coordinate
+    y: Coordinate
+    coarseness: float = Field(ge=0, le=100)
+
+
+class Piece(Entry):
+    start_s: Seconds
+    seconds: float = Field(gt=0, le=30)
+
+
+class Span(Entry):
+    start_s: Seconds
+    end_s: Seconds
+    bins: int = Field(ge=1, le=8192)
+
+
+class Plotted(Span):
+    name: str
+    quantity: Literal["position", "speed", "measure"]
+
+
+class During(Entry):
+    passage: str | None = None
+
+
+@table.get("/state")
+def state(desk: Desk) -> dict[str, Any]:
+    return desk.state()
+
+
+@table.get("/times")
+def times(desk: Desk) -> Response:
+    return Response(desk.times().astype("<f8").tobytes(), media_type="application/octet-stream")
+
+
+@table.get("/frames/{frame}")
+def picture(workspace: Workspace, asked: Shown) -> Response:
+    if not asked.stage:
+        return _sent(workspace.pictures.frame(asked.frame, asked.width, asked.quick))
+    settings = workspace.project.settings()
+    if asked.settings:
+        settings = validate(Settings, parsed(asked.settings), "Settings")
+    return _sent(workspace.pictures.stage(asked.frame, asked.stage, settings))
+
+
+@table.get("/frames/{frame}/region")
+def region(workspace: Workspace, asked: Pointed) -> dict[str, Any]:
+    mask = workspace.areas.region(asked.frame, (asked.x, asked.y), asked.coarseness / 100)
+    return {"outline": border(mask)}
+
+
+@table.get("/cameras/{camera}/{frame}")
+def camera_picture(rig: Rig, asked: OfCamera) -> Response:
+    found = rig.picture(asked.camera, asked.frame, asked.width)
+    return _sent(found) if found else Response(status_code=204)
+
+
+@table.get("/poses/{frame}")
+def pose(rig: Rig, asked: OneFrame) -> dict[str, Any]:
+    return {"positions": rig.pose(asked.frame)}
+
+
+@table.get("/sound")
+def sound(desk: Desk, asked: Piece) -> Response:
+    """A WAV file of just the length asked for, with silence where the video has no sound."""
+    samples = np.zeros(round(asked.seconds * SOUND_RATE), np.float32)
+    filled = 0
+    with closing(read_sound(desk.video(), SOUND_RATE, asked.start_s)) as blocks:
+        for block in blocks:
+            taken = block[: len(samples) - filled]
+            samples[filled : filled + len(taken)] = taken
+            filled += len(taken)
+            if filled == len(samples):
+                break
+    content = io.BytesIO()
+    with wave.open(content, "wb") as file:
+        file.setparams((1, 2, SOUND_RATE, len(samples), "NONE", ""))
+        file.writeframes((samples.clip(-1, 1) * 32767).astype(np.int16).tobytes())
+    return Response(content.getvalue(), media_type="audio/wav")
+
+
+@table.get("/timeline")
+def timeline_rows(desk: Desk, asked: Span) -> dict[str, Any]:
+    notes = timeline.notes_between(played_notes(desk.recording), asked.start_s, asked.end_s)
+    answer = {"rows": [], "notes": notes, "doubtful_below": DOUBTFUL_BELOW}
+    if isinstance(desk, Workspace):
+        answer |= timeline.rows(desk.project, asked.start_s, asked.end_s, asked.bins)
+    return answer
+
+
+@table.get("/doubts")
+def doubts(workspace: Workspace) -> dict[str, Any]:
+    return {"doubts": [asdict(doubt) for doubt in timeline.open_doubts(workspace.project)]}
+
+
+@table.get("/plot")
+def plot(desk: Desk, asked: Plotted) -> dict[str, Any]:
+    return desk.charts.plot(asked.name, asked.quantity, asked.start_s, asked.end_s, asked.bins)
+
+
+@table.get("/summary")
+def summary(desk: Desk, asked: During) -> dict[str, Any]:
+    names = [one["name"] for one in desk.state()["measures"] if not one["missing"]]
+    return {"rows": desk.charts.summary(names, asked.passage)}
+
+
+def _sent(picture: Picture) -> Response:
+    """What is known on the frame travels with it, so that the two are never out of step."""
+    sightings = {
+        name: {"status": one.status.name.lower(), "doubtful": bool(one.confidence < DOUBTFUL_BELOW)}
+        for name, one in picture.result.sightings.items()
+    }
+    content, media_type = picture.encoded()
+    headers = {"X-Frame": str(picture.result.frame), "X-Sightings": json.dumps(sightings)}
+    return Response(content, headers=headers, media_type=media_type)

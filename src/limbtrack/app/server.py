@@ -1,0 +1,93 @@
+"""The local server behind the operator's page."""
+
+import mimetypes
+import secrets
+import socket
+import threading
+import webbrowser
+from pathlib import Path
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.responses import FileResponse
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from limbtrack.app.areas import prepare_regions
+from limbtrack.app.folders import holds_work
+from limbtrack.app.guard import Guard
+from limbtrack.app.library import Library
+from limbtrack.app.notices import passing_on_warnings
+from limbtrack.app.routes import choosing, editing, home, viewing, working
+from limbtrack.errors import InputError
+
+HOST = "127.0.0.1"
+_STATIC = Path(__file__).with_name("static")
+
+
+def create_app(library: Library, token: str, port: int) -> Starlette:
+    # Windows' registry may call scripts plain text, and browsers then refuse to run them.
+    mimetypes.add_type("text/javascript", ".js")
+    tables = (module.table for module in (home, viewing, editing, choosing, working))
+    routes = [
+        Route("/", lambda _: FileResponse(_STATIC / "index.html")),
+        Mount("/static", StaticFiles(directory=_STATIC)),
+        *(route for table in tables for route in table.routes),
+    ]
+    app = Starlette(routes=routes, middleware=[Middleware(Guard, token, port)])
+    app.state.library = library
+    return app
+
+
+def serve(
+    path: Path | str | None = None,
+    port: int = 0,
+    open_browser: bool = True,
+    fps: float | None = None,
+) -> None:
+    """Print the page's address, and serve it until Ctrl-C.
+
+    `path` is a video, a project, a triangulated folder, or a folder to choose from. With `fps`, a
+    folder is a sequence of images. Port 0 is any free one.
+    """
+    library, token = Library(Path.cwd()), secrets.token_urlsafe(24)
+    with _listen(port) as listener, passing_on_warnings(library.notices.add):
+        port = listener.getsockname()[1]
+        project = None if path is None else _open(library, Path(path).absolute(), fps)
+        url = f"http://{HOST}:{port}/?{f'project={project}&' if project else ''}token={token}"
+        print(url, flush=True)
+        if open_browser:
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        if not project:  # there is time for this while a video is being chosen
+            threading.Thread(target=prepare_regions, daemon=True).start()
+        config = uvicorn.Config(
+            create_app(library, token, port),
+            log_level="warning",  # the access log would hold the token
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            timeout_graceful_shutdown=1,
+        )
+        try:
+            uvicorn.Server(config).run([listener])
+        finally:
+            library.close()
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((HOST, port))
+    except (OSError, OverflowError):
+        raise InputError(f"port {port}: in use or not allowed; leave --port out") from None
+
+
+def _open(library: Library, path: Path, fps: float | None) -> str | None:
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if path.is_dir() and not holds_work(path) and fps is None:
+        library.folders.choose(path)
+        return None
+    if not holds_work(path):
+        library.folders.choose(path.parent)
+    return library.open(path, fps, trusted=True)

@@ -1,0 +1,60 @@
+// A triangulated folder: its cameras in step, beside a stick figure.
+import { latest } from "../common/api.js";
+import { brand, h, iconButton } from "../common/dom.js";
+import { listenForKeys, playbackKeys } from "../editor/keys.js";
+import { fetchPicture, paint } from "../editor/pictures.js";
+import { openSession } from "../editor/session.js";
+import { timeline } from "../editor/timeline.js";
+import { transport } from "../editor/transport.js";
+import { exportPanel } from "../panels/exports.js";
+import { measurePanel } from "../panels/measures.js";
+import { sidePanel } from "../panels/tabs.js";
+import { stickFigure } from "./figure.js";
+
+const EXPORTS = ["report", "measures", "trc", "mot", "c3d"];
+
+function cameraView({ name, id, problem }) {
+  const [canvas, message] = [h("canvas", { role: "img", "aria-label": name }), h("p", {}, problem)];
+  const label = id ? h("a", { href: `/?project=${id}`, title: "Mark and track this camera" }, name) : name;
+  return { canvas, message, problem, element: h("figure", {}, canvas, message, h("figcaption.badge", {}, label)) };
+}
+
+export async function rigScreen(project) {
+  const session = await openSession(project);
+  const views = project.cameras.map(cameraView);
+  const figure = stickFigure(session);
+  const columns = Math.ceil(Math.sqrt(views.length));
+  const grid = h(".cameras", { style: { gridTemplateColumns: `repeat(${columns}, 1fr)` } },
+    views.map(({ element }) => element));
+
+  // Everything is fetched first and painted together, so that no camera runs ahead.
+  const load = latest(async () => {
+    const { frame } = session;
+    const picture = ({ problem, canvas }, camera) => {
+      const width = Math.round(Math.max(canvas.clientWidth, 320) * devicePixelRatio);
+      return !problem && fetchPicture(`${project.base}/cameras/${camera}/${frame}`, { width });
+    };
+    const [showPose, ...pictures] = await Promise.all([figure.fetch(frame), ...views.map(picture)]);
+    showPose();
+    views.forEach(({ canvas, message, problem }, camera) => {
+      if (problem) return;
+      canvas.hidden = !pictures[camera];
+      message.textContent = pictures[camera] ? "" : "This camera was not filming now.";
+      if (pictures[camera]) paint(canvas, pictures[camera].bitmap);
+    });
+    grid.dataset.frame = frame;
+  });
+  session.on(["frame"], load);
+
+  const help = listenForKeys({ "Move through the video": playbackKeys(session), "Turn the figure": figure.keys });
+  return h(".editor.rig", {},
+    h("header.header", {}, brand(), h("h1.clip", {}, project.name),
+      h("span.note.grow", {}, `${views.length} cameras`), iconButton("help", "Keyboard help", help)),
+    grid,
+    sidePanel(session, {
+      figure: () => figure.element,
+      measure: measurePanel,
+      export: () => exportPanel(session, EXPORTS),
+    }),
+    h("section.time", { "aria-label": "Timeline" }, transport(session), timeline(session)));
+}

@@ -1,0 +1,30 @@
+// Short messages that come and go, and errors that stay until they are read.
+import { h, iconButton } from "./dom.js";
+
+const shelf = document.getElementById("toasts");
+const MOST = 3;
+
+export function toast(text, { error = false, action = null } = {}) {
+  const close = () => element.remove();
+  const element = h(`.toast.${error ? "error" : ""}`, { role: error ? "alert" : "status" },
+    h("span.grow", {}, text),
+    action && h("button.small", { onclick: () => (close(), action.run()) }, action.label),
+    iconButton("close", "Dismiss", close, "small"));
+  const kept = [...shelf.children].filter((old) => old.firstChild.textContent !== text);
+  shelf.replaceChildren(...kept.slice(1 - MOST), element);
+  // Shown again, the shelf comes to lie above any open dialog.
+  shelf.togglePopover(false);
+  shelf.togglePopover(true);
+  if (!error) setTimeout(close, 6000);
+}
+
+/** Every failure that nothing else handles is shown, so no handler needs its own `catch`. */
+export function reportErrors() {
+  const report = (event, error) => {
+    if (!error) return;
+    if (error.constructor === Error || error.constructor.name === "Offline") event.preventDefault();
+    toast(error.message, { error: true });
+  };
+  addEventListener("error", (event) => report(event, event.error));
+  addEventListener("unhandledrejection", (event) => report(event, event.reason));
+}

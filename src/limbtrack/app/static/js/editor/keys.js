@@ -1,0 +1,102 @@
+// The keyboard, and its help, from one table.
+import { dialog } from "../common/dialogs.js";
+import { h } from "../common/dom.js";
+import { clamp, frameAt } from "../common/format.js";
+import * as actions from "./actions.js";
+import { TOOLS } from "./tools.js";
+
+const SHOWN = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
+const COMMAND = /Mac/.test(navigator.platform) ? "⌘" : "Ctrl";
+
+// A row is its words, then each key with what it does. A key without a deed is only explained.
+export function playbackKeys(session) {
+  const step = (frames) => () => session.seek(session.frame + frames);
+  const jump = (seconds) => () =>
+    session.seek(frameAt(session.times, session.times[session.frame] + seconds));
+  return [
+    ["Play or pause", { Space: () => session.set({ playing: !session.playing }) }],
+    ["One frame back, on", { ArrowLeft: step(-1), ArrowRight: step(1) }],
+    ["One second back, on", { "Shift+ArrowLeft": jump(-1), "Shift+ArrowRight": jump(1) }],
+    ["Start, end", { Home: step(-Infinity), End: step(Infinity) }],
+  ];
+}
+
+export function editorKeys(session, stage) {
+  const act = (name, ...more) => () => actions[name](session, ...more);
+  const neighbour = (step) => () => {
+    const place = session.names.indexOf(session.named()) + step;
+    session.select(session.names.at(place % session.names.length)?.name ?? null);
+  };
+  const resize = (step) => () =>
+    session.set(session.tool === "brush"
+      ? { brush: clamp(session.brush + 3 * step, 2, 60) }
+      : { coarseness: clamp(session.coarseness + 5 * step, 0, 100) });
+  return {
+    "Move through the video": [
+      ...playbackKeys(session),
+      ["Previous, next mark", { ",": act("nextMark", -1), ".": act("nextMark", 1) }],
+    ],
+    "Look closer": [
+      ["Zoom in, out", { "+": () => stage.zoom(1.5), "-": () => stage.zoom(1 / 1.5), Wheel: null }],
+      ["Whole picture", { 0: stage.fit }],
+      ["Move the picture", { "Middle drag": null, "Right drag": null }],
+    ],
+    "Track and check": [
+      ["Track or pause", { T: act("toggleTracking") }],
+      ["Next, previous doubtful stretch", { D: act("nextDoubt", 1), "Shift+D": act("nextDoubt", -1) }],
+      ["It is hidden here", { H: act("hide") }],
+      ["Start, end the time range here", { I: act("startHere"), O: act("endHere") }],
+    ],
+    Mark: [
+      ...Object.entries(TOOLS).map(([tool, { label, key }]) =>
+        [`${label} tool`, { [key]: () => session.set({ tool }) }]),
+      ["Take away", { "Shift+click": null, "Alt+click": null }],
+      ["Finer, coarser; brush size", { "[": resize(-1), "]": resize(1) }],
+      ["New part, new landmark", { N: act("addName", "part"), "Shift+N": act("addName", "point") }],
+      ["Choose from the list", { ArrowUp: neighbour(-1), ArrowDown: neighbour(1) }],
+      ["Rename", { F2: act("rename") }],
+      ["Remove this frame’s mark", { Delete: act("clearMark"), Backspace: act("clearMark") }],
+      ["Undo", { "Ctrl+Z": act("undo") }],
+      ["Redo", { "Ctrl+Shift+Z": act("redo"), "Ctrl+Y": act("redo") }],
+      ["Cancel", { Escape: () => session.picking?.finish(null) }],
+    ],
+  };
+}
+
+function keyName(event) {
+  const named = { " ": "Space", "=": "+" }[event.key] ?? event.key;
+  const key = named.length === 1 ? named.toUpperCase() : named;
+  // Which signs need Shift or AltGr depends on the keyboard.
+  if (!/^[A-Z]/.test(key)) return event.metaKey || (event.ctrlKey && !event.altKey) ? "" : key;
+  const held = [event.ctrlKey || event.metaKey ? "Ctrl+" : "", event.altKey ? "Alt+" : ""];
+  return `${held.join("")}${event.shiftKey ? "Shift+" : ""}${key}`;
+}
+
+function belongsToControl({ target }, key) {
+  if (document.querySelector("dialog[open], .menu")) return true;
+  if (target.matches("input[type=text], input[type=number], select")) return true;
+  // A control reached with Tab keeps its keys; one that was clicked leaves them to the video.
+  if (!target.matches("[data-tabbed]")) return false;
+  return key === "Space" || (target.type === "range" && /^(Arrow|Home|End)/.test(key));
+}
+
+/** Obey the keys of `groups`. Returns the function that shows them all. */
+export function listenForKeys(groups) {
+  const label = (key) => key.replace("Ctrl", COMMAND).replace(/\w+$/, (last) => SHOWN[last] ?? last);
+  const row = ([words, keys]) =>
+    h(".row", {}, h("span.grow", {}, words), Object.keys(keys).map((key) => h("kbd", {}, label(key))));
+  const section = ([title, rows]) => h("section", {}, h("h3", {}, title), rows.map(row));
+  const help = () =>
+    dialog({ title: "Keyboard help", wide: true, body: h(".shortcuts", {}, Object.entries(groups).map(section)) });
+
+  const deeds = Object.assign({ "?": help }, ...Object.values(groups).flat().map(([, keys]) => keys));
+  addEventListener("keydown", (event) => {
+    const key = keyName(event);
+    if (!deeds[key] || belongsToControl(event, key)) return;
+    event.preventDefault();
+    deeds[key]();
+  });
+  addEventListener("keyup", ({ key, target }) => key === "Tab" && (target.dataset.tabbed = ""));
+  addEventListener("focusout", ({ target }) => delete target.dataset?.tabbed);
+  return help;
+}

@@ -1,0 +1,93 @@
+// Position and speed of the chosen name, or any defined measure, against time.
+import { get, latest, sleep } from "../common/api.js";
+import { h, select, show, surface, themeColour } from "../common/dom.js";
+import { figure, sentence } from "../common/format.js";
+import { across } from "./axis.js";
+import { spanQuery } from "./rows.js";
+
+const LINE_COLOURS = ["#17706b", "#b8621b", "#5b54a4"];
+const WHILE_TRACKING_MS = 2000;
+const SETTLE_MS = 200;
+
+/** Each bin holds its lowest and highest value, so that no peak is thinned away. */
+function drawLines(session, plot, canvas) {
+  const { context, width, height } = surface(canvas);
+  const x = across(session, width);
+  const known = plot.lines.flatMap(({ low, high }) => [...low, ...high]).filter((value) => value != null);
+  context.fillStyle = themeColour("soft");
+  if (!known.length) return context.fillText("Nothing is tracked here yet.", 0, height / 2 + 4);
+  const [bottom, top] = [Math.min(...known), Math.max(...known)];
+  const y = (value) => height - 4 - ((value - bottom) / (top - bottom || 1)) * (height - 8);
+
+  plot.lines.forEach(({ low, high }, line) => {
+    Object.assign(context, { strokeStyle: LINE_COLOURS[line], lineWidth: 1.2, lineJoin: "round" });
+    context.beginPath();
+    plot.times.forEach((time, bin) => {
+      if (low[bin] == null) return;
+      context[low[bin - 1] == null ? "moveTo" : "lineTo"](x(time), y(low[bin]));
+      context.lineTo(x(time), y(high[bin]));
+    });
+    context.stroke();
+  });
+
+  Object.assign(context, { textAlign: "right", strokeStyle: "#fff", lineWidth: 4 });
+  for (const [value, baseline] of [[top, 11], [bottom, height - 3]]) {
+    context.strokeText(figure(value), width - 2, baseline);
+    context.fillText(figure(value), width - 2, baseline);
+  }
+}
+
+function plotLane(session, ruler, key) {
+  const [canvas, chooser, reading] = [h("canvas"), h("span.row"), h("span.clip.figures.soft")];
+  const base = `${session.project.base}/plot`;
+  let plot = { lines: [], times: [] };
+
+  function subject() {
+    const measure = session.measures.find(({ name }) => `measure:${name}` === session[key]);
+    if (measure) return { name: measure.name, quantity: "measure" };
+    return { name: session.selected, quantity: session[key] === "speed" ? "speed" : "position" };
+  }
+  const wanted = () => session.has_results && ruler.clientWidth && subject().name;
+
+  // A bin may span seconds, so the figure at the playhead is asked for by itself.
+  const fetchReading = latest(async () => {
+    if (!wanted()) return;
+    const now = session.times[session.frame];
+    const { lines, unit } = await get(base, { ...subject(), start_s: now, end_s: now, bins: 1 });
+    const value = ({ label, low }, line) =>
+      h("span", { style: { color: LINE_COLOURS[line] } }, `${label} ${figure(low[0])} `);
+    show(reading, lines.map(value), lines.length > 0 && unit);
+    await sleep(SETTLE_MS);
+  });
+
+  const fetchPlot = latest(async () => {
+    if (!wanted()) return;
+    plot = await get(base, { ...subject(), ...spanQuery(session, ruler.clientWidth, 1) });
+    drawLines(session, plot, canvas);
+    fetchReading();
+    await sleep(session.tracking?.running ? WHILE_TRACKING_MS : SETTLE_MS);
+  });
+
+  session.on(["measures", "selected", key], () => {
+    const options = [
+      ["position", `Position: ${session.selected}`],
+      ["speed", `Speed: ${session.selected}`],
+      ...session.measures.map(({ name }) => [`measure:${name}`, sentence(name)]),
+    ];
+    const value = options.some(([option]) => option === session[key]) ? session[key] : "position";
+    const onchange = ({ target }) => (target.blur(), session.set({ [key]: target.value }));
+    show(chooser, select(options, { value, onchange, class: "grow", "aria-label": "What to plot" }));
+  });
+  session.on(["span"], () => drawLines(session, plot, canvas));
+  session.on([key, "span", "selected", "definitions", "results_revision", "has_results"], fetchPlot);
+  session.on(["frame"], fetchReading);
+  new ResizeObserver(fetchPlot).observe(ruler);
+  return h(".lane.plot", {}, h(".label", {}, chooser, reading), canvas);
+}
+
+export function plots(session, ruler) {
+  session.set({ upperPlot: "position", lowerPlot: "speed" });
+  const element = h("div", {}, ["upperPlot", "lowerPlot"].map((key) => plotLane(session, ruler, key)));
+  session.on(["has_results"], () => (element.hidden = !session.has_results));
+  return element;
+}

@@ -1,0 +1,65 @@
+// The ruler, the rows and the plots under one playhead.
+import { drag, h } from "../common/dom.js";
+import { clamp, frameAt } from "../common/format.js";
+import { across, ruler, setSpan, zoomSpan } from "./axis.js";
+import { plots } from "./plots.js";
+import { rows } from "./rows.js";
+
+const SNAP = 4; // pixels within which a click lands on a mark
+
+export function timeline(session) {
+  const { times } = session;
+  const scale = ruler(session);
+  const playhead = h(".playhead");
+  const element = h(".lanes", {},
+    h(".lane.ruler", {}, h("span"), scale),
+    !session.project.cameras && rows(session, scale),
+    plots(session, scale),
+    playhead);
+
+  function secondsAt({ clientX }) {
+    const { left, width } = scale.getBoundingClientRect();
+    const [start, end] = session.span;
+    return start + clamp((clientX - left) / width, 0, 1) * (end - start);
+  }
+
+  function placePlayhead() {
+    const x = across(session, scale.clientWidth)(times[session.frame]);
+    playhead.hidden = x < -1 || x > scale.clientWidth + 1;
+    playhead.style.left = `${scale.offsetLeft + x}px`;
+    element.style.setProperty("--lane-width", `${element.clientWidth}px`);
+  }
+
+  element.addEventListener("pointerdown", async (down) => {
+    if (!down.target.matches("canvas")) return;
+    const entry = session.named(down.target.dataset.name ?? null);
+    const x = across(session, scale.clientWidth);
+    const near = (frame) => Math.abs(x(times[frame]) - x(secondsAt(down))) <= SNAP;
+    if (entry) session.select(entry.name);
+    const mark = entry && [...entry.marked, ...entry.hidden].find(near);
+    session.seek(mark ?? frameAt(times, secondsAt(down)));
+    await drag(down, (event) => {
+      session.set({ scrubbing: true });
+      session.seek(frameAt(times, secondsAt(event)));
+    });
+    session.set({ scrubbing: false });
+  });
+
+  element.addEventListener("wheel", (event) => {
+    const list = event.target.closest(".rows");
+    const sideways = Math.abs(event.deltaX) > Math.abs(event.deltaY);
+    if (list && list.scrollHeight > list.clientHeight && !event.ctrlKey && !sideways) return;
+    event.preventDefault();
+    const [start, end] = session.span;
+    if (sideways) setSpan(session, start + (event.deltaX / scale.clientWidth) * (end - start), end - start);
+    else zoomSpan(session, Math.exp(clamp(event.deltaY, -200, 200) / 400), secondsAt(event));
+  });
+
+  session.on(["frame"], () => {
+    const [[start, end], now] = [session.span, times[session.frame]];
+    if (now < start || now > end) setSpan(session, now - (end - start) / 5, end - start);
+  });
+  session.on(["frame", "span"], placePlayhead);
+  new ResizeObserver(placePlayhead).observe(scale);
+  return element;
+}

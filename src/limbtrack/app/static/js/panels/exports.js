@@ -1,0 +1,74 @@
+// The Export tab. The server makes a file in the project's folder, and the browser downloads it.
+import { h, icon, iconButton, show } from "../common/dom.js";
+import { toast } from "../common/messages.js";
+
+const GROUPS = {
+  "To read and share": {
+    report: ["Report", "Plots, tables and pictures, ready to print."],
+    overlay: ["Video with the parts", "Drawn as in the View tab, with sound."],
+    silhouettes: ["Video of shapes only", "No picture and no sound, for sharing footage of children."],
+  },
+  "For spreadsheets": {
+    measures: ["Measures", "Angles, distances and speeds on each frame."],
+    tracks: ["Positions", "Where each part and landmark is."],
+  },
+  "For other programs": {
+    trc: ["TRC", "Landmarks for OpenSim."],
+    mot: ["MOT", "Angles for OpenSim."],
+    c3d: ["C3D", "For gait and biomechanics software."],
+    dlc: ["DeepLabCut CSV", "Also read by movement."],
+    masks: ["Masks", "A PNG picture for each frame, zipped."],
+    coco: ["COCO", "Masks as JSON."],
+    marks: ["Marks", "Your marks, as marks.json, zipped."],
+  },
+};
+
+export function exportRow(session, kind, [title, text] = GROUPS["To read and share"][kind]) {
+  const url = `${session.project.base}/exports/${kind}`;
+  const [buttons, bar, problem] = [h(".row"), h("progress", { max: 1 }), h("p.problem", { role: "alert" })];
+  let asked = false; // only the tab that asked for a file downloads it
+
+  const make = h("button.small", {
+    "aria-label": `Download: ${title}`,
+    onclick: () => session.change(`exports/${kind}`, {}, () => (asked = true)).then(update),
+  }, icon("download"), "Download");
+  const cancel = iconButton("close", "Cancel", () => session.change("exports/cancel"), "small");
+  const open = h("a.button.small.primary", { href: `${url}?show=true`, target: "_blank" }, "Open");
+
+  function update() {
+    const { running, finished, done, total, error, kind: current } = session.exporting;
+    const mine = current === kind;
+    bar.hidden = !(mine && running);
+    if (total) bar.value = done / total;
+    else bar.removeAttribute("value");
+    problem.textContent = (mine && error) || "";
+    make.disabled = running || !(kind === "marks" ? session.names.length : session.has_results);
+    const wanted = mine && running ? [cancel] : [mine && finished && kind === "report" && open, make];
+    if (wanted.find(Boolean) !== buttons.firstChild) show(buttons, wanted);
+    if (!asked || running) return;
+    asked = false;
+    if (!mine || !finished) return;
+    h("a", { href: url, download: "" }).click();
+    toast(`“${title}” is in your downloads.`);
+  }
+
+  session.on(["exporting", "has_results", "names"], update);
+  return h(".export", {}, h("strong", {}, title), buttons, h("span.note", {}, text), bar, problem);
+}
+
+/** Rows for all kinds, or for those of `kinds`. */
+export function exportPanel(session, kinds) {
+  const caution = h("p.card");
+  session.on(["has_results", "tracking"], () => {
+    caution.hidden = session.has_results && !session.tracking?.pending;
+    caution.textContent = session.has_results
+      ? "Some of the video is still to be tracked. It will be a gap in what you export."
+      : "Mark and track something first. Then you can download the results here.";
+  });
+  const group = ([title, entries]) =>
+    h("section", {}, h("h3.soft", {}, title),
+      Object.entries(entries)
+        .filter(([kind]) => kinds?.includes(kind) ?? true)
+        .map(([kind, words]) => exportRow(session, kind, words)));
+  return h(".stack", {}, caution, Object.entries(GROUPS).map(group));
+}

@@ -1,0 +1,27 @@
+// Choosing a ready-made set of landmarks and measures.
+import { get } from "../common/api.js";
+import { dialog } from "../common/dialogs.js";
+import { h } from "../common/dom.js";
+import { sentence } from "../common/format.js";
+
+export async function chooseTemplate(session) {
+  const { templates } = await get("/api/templates");
+  const option = ({ name, description, measures }, place) =>
+    h("label.option", {},
+      h("input", { type: "radio", name: "name", value: name, checked: place === 0 }),
+      h("strong", {}, description),
+      h("span.note", {}, `${sentence(measures.join(", "))}.`));
+  await dialog({
+    title: "What does the video show?",
+    wide: true,
+    body: h(".stack", {}, templates.map(option)),
+    action: "Use this template",
+    submit: async ({ name }) => {
+      await session.change("template", { name });
+      const waiting = session.names.find((one) => one.kind === "point" && !one.marked.length);
+      if (!waiting) return;
+      session.set({ tab: "mark" });
+      session.select(waiting.name);
+    },
+  });
+}

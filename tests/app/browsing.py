@@ -1,0 +1,113 @@
+"""A real server and a real browser, for the page's tests, its benchmark and its screenshots."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+LAPTOP = {"width": 1366, "height": 768}
+_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+def find_chromium():
+    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=_FLAGS)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+@contextmanager
+def served(folder, *words):
+    """Run `limbtrack open` in `folder`, which also takes its list of recent projects."""
+    main = "from limbtrack.cli.main import main; main()"
+    command = [sys.executable, "-c", main, "open", *map(str, words), "--no-browser"]
+    environment = os.environ | {"LIMBTRACK_HOME": str(folder / ".limbtrack")}
+    with subprocess.Popen(
+        command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            server.url = server.stdout.readline().strip()
+            yield server
+        finally:
+            server.kill()
+
+
+class Operator:
+    """Uses the editor through the mouse and the keyboard. Positions are the video's pixels."""
+
+    def __init__(self, page, size):
+        self.page, self.size = page, size
+
+    def spot(self, x, y):
+        box = self.page.locator(".sheet").bounding_box()
+        zoom = box["width"] / self.size[0]
+        return box["x"] + (x + 0.5) * zoom, box["y"] + (y + 0.5) * zoom
+
+    def sees(self, frame):
+        self.page.wait_for_selector(f'.sheet[data-frame="{frame}"]')
+
+    def go_to(self, frame):
+        field = self.page.get_by_label("Frame", exact=True)
+        field.fill(str(frame))
+        field.press("Enter")
+        self.sees(frame)
+
+    def saved(self):
+        self.page.locator(".saved").get_by_text("Saved").wait_for()
+
+    def click(self, x, y):
+        self.page.mouse.click(*self.spot(x, y))
+        self.saved()
+
+    def drag(self, *points):
+        mouse = self.page.mouse
+        mouse.move(*self.spot(*points[0]))
+        mouse.down()
+        for point in points[1:]:
+            mouse.move(*self.spot(*point), steps=3)
+        mouse.up()
+        self.saved()
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
+
+    def fill_in(self, **values):
+        """Complete the open dialog."""
+        dialog = self.page.get_by_role("dialog")
+        for name, value in values.items():
+            dialog.locator(f'[name="{name}"]').fill(str(value))
+        dialog.locator("[type=submit]").click()
+        dialog.wait_for(state="detached")
+
+    def new_part(self, name):
+        self.press("New part")
+        self.fill_in(name=name)
+
+    def track(self):
+        self.page.locator(".tracking .primary").click()
+        self.page.get_by_role("button", name="All tracked").wait_for(timeout=600_000)
+
+    def tab(self, name):
+        self.page.get_by_role("tab", name=name).click()
+
+    def download(self, title):
+        with self.page.expect_download(timeout=300_000) as download:
+            self.press(f"Download: {title}")
+        return download.value
