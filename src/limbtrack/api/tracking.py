@@ -93,7 +93,7 @@ def prepare(
         if not project and marks is None:
             raise InputError(_without_marks(video))
         rate = project.fps if project and fps is None else fps
-        footage = Footage(video, rate, project and project.folder)
+        footage = Footage(video, rate, project.folder if project else None)
         base_settings, base_frames = _left_to_default(project, len(footage.video))
     chosen_settings = _choose_settings(base_settings, method, preset, settings)
     chosen_frames = choose_frames(footage.times, base_frames, frames, seconds, every)

@@ -6,24 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from limbtrack.cli.console import progress_bar, say
+from limbtrack.cli.options import KINDS_HELP, MeasuresFile
 from limbtrack.errors import InputError
 
 if TYPE_CHECKING:
     from limbtrack.project.project import Project
 
-KINDS_HELP = "masks, overlay, measures, report, trc, mot, c3d, dlc, coco, tracks or marks"
-
 
 def export(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A project.")],
     kinds: Annotated[list[str], typer.Argument(metavar="KIND...", help=f"{KINDS_HELP}.")],
-    measures: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE",
-            help="TOML of angles, distances, scale, passages and MIDI, which the project keeps.",
-        ),
-    ] = None,
+    measures: MeasuresFile = None,
     view: Annotated[
         Path | None, typer.Option(metavar="FILE", help="TOML that says how to draw the overlay.")
     ] = None,

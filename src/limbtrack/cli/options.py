@@ -33,3 +33,15 @@ Fps = Annotated[
         "--fps", metavar="N", help="The true capture rate. Input without a clock needs it."
     ),
 ]
+KINDS_HELP = "masks, overlay, measures, report, trc, mot, c3d, dlc, coco, tracks or marks"
+Exports = Annotated[
+    list[str] | None, typer.Option("--export", metavar="KIND,...", help=f"Also write {KINDS_HELP}.")
+]
+MeasuresFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--measures",
+        metavar="FILE",
+        help="TOML of angles, distances, scale, passages and MIDI, which the project keeps.",
+    ),
+]

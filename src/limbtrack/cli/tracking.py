@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from limbtrack.cli.console import progress_bar, say
-from limbtrack.cli.exporting import KINDS_HELP, write_each
-from limbtrack.cli.options import Fps, MarksFile, Method, Preset, SettingsFile
+from limbtrack.cli.exporting import write_each
+from limbtrack.cli.options import Exports, Fps, MarksFile, Method, Preset, SettingsFile
 from limbtrack.errors import InputError
 
 if TYPE_CHECKING:
@@ -39,9 +39,7 @@ def track(
     ] = None,
     every: Annotated[int | None, typer.Option(metavar="N", help="Only every Nth frame.")] = None,
     fps: Fps = None,
-    export: Annotated[
-        list[str] | None, typer.Option(metavar="KIND,...", help=f"Also write {KINDS_HELP}.")
-    ] = None,
+    export: Exports = None,
     video: Annotated[
         Path | None, typer.Option("--video", metavar="PATH", help="Where DIR's video has moved to.")
     ] = None,

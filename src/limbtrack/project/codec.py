@@ -50,7 +50,7 @@ def encode_mark(mark: PartMark | PointMark) -> tuple[str, bytes | None]:
         "box": mark.box and _floats(mark.box),
         "hidden": bool(mark.hidden),
     }
-    return json.dumps(geometry), mark.mask and encode_masks({0: mark.mask})
+    return json.dumps(geometry), encode_masks({0: mark.mask}) if mark.mask else None
 
 
 def decode_mark(name: str, frame: int, geometry: str, mask: bytes | None) -> PartMark | PointMark:

@@ -98,7 +98,7 @@ class Database:
 def exclusive(folder: Path, job: str, patience_s: float = 1.0) -> Iterator[None]:
     """Be the only one to do `job` in `folder`. The system frees the lock if the process dies."""
     path = _lock_path(folder, job)
-    busy = f"{folder}: another limbtrack is {job} this project; wait for it, or stop it"
+    busy = f"{folder}: another limbtrack is {job} here; wait for it, or stop it"
     with _explained(folder, busy):
         connection = _connect(path, patience_s)
     with closing(connection):

@@ -49,8 +49,8 @@ def check_marks(marks: Marks, size: Size, frame_count: int, source: object = "ma
         if count > most:
             raise InputError(f"{source}: {count} {what}, and the limit is {most}")
     seen = set()
-    for kind, entries in (("parts", marks.parts), ("points", marks.points)):
-        for index, mark in enumerate(entries):
+    for kind in ("parts", "points"):
+        for index, mark in enumerate(getattr(marks, kind)):
             fault = mark_fault(mark, size, frame_count)
             if (mark.name, mark.frame) in seen:
                 fault = f"it is marked twice on frame {mark.frame}"

@@ -21,7 +21,7 @@ from limbtrack.project.plan import Pending, Plan
 from limbtrack.project.run import Run
 from limbtrack.project.store import Colour, Store
 from limbtrack.project.views import Timeline, read_timeline, read_tracks
-from limbtrack.trackers.settings import Settings
+from limbtrack.trackers.settings import Settings, load_settings
 from limbtrack.video.protocol import Video
 
 
@@ -84,7 +84,7 @@ class Project:
                     project = cls(folder, Store(draft))
                     project.store.create()
                     frames = range(len(footage.video)) if frames is None else frames
-                    project.set_up(footage, marks, settings or Settings(), frames)
+                    project.set_up(footage, marks, settings or load_settings(), frames)
         if not is_first:
             return cls.create(folder, footage, marks, settings=settings, frames=frames)
         project.store = Store(folder / FILE_NAME)

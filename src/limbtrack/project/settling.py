@@ -173,7 +173,7 @@ def agree(one: Sighting, other: Sighting, diagonal: float, tolerance: Tolerance)
         return one.status == other.status
     if not (one.mask and other.mask):
         return math.hypot(one.x - other.x, one.y - other.y) <= tolerance.apart * diagonal
-    both = np.count_nonzero(covered(one.mask, [other.mask])) * math.prod(one.mask.cell)
+    both = int(covered(one.mask, [other.mask]).sum()) * math.prod(one.mask.cell)
     small, large = sorted((one.area, other.area))
     overlaps = both >= tolerance.overlap * (small + large - both)
     return overlaps and small >= tolerance.area_ratio * large

@@ -1,0 +1,51 @@
+"""The `batch` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from limbtrack.cli.console import progress_bar, say
+from limbtrack.cli.options import Exports, MeasuresFile, Output
+from limbtrack.errors import InputError
+
+
+def batch(
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="Marked projects, or folders of them.")
+    ],
+    output: Output,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", help="How many at once. Default: one a core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="A Dask scheduler whose workers see the same paths."),
+    ] = None,
+    export: Exports = None,
+    measures: MeasuresFile = None,
+) -> None:
+    """Track and measure many projects unattended, into one table.
+
+    It carries on past a bad project, and lists what needs a look. Run it again to resume.
+    """
+    from limbtrack.api import batches
+
+    with progress_bar("Tracking") as progress:
+        study = batches.batch(
+            folders,
+            output,
+            jobs=jobs,
+            scheduler=scheduler,
+            exports=export or (),
+            measures=measures,
+            progress=progress,
+        )
+    count = len(study.recordings)
+    say(f"Wrote {output / study.summary.name}: {count - len(study.failures)} of {count} recordings")
+    say(f"Wrote {output / study.review.name}: {study.to_review} to look at")
+    if study.failures:
+        name, cause = next(iter(study.failures.items()))
+        raise InputError(
+            f"{len(study.failures)} of {count} recordings failed, first {name}: {cause}"
+        )

@@ -1,0 +1,144 @@
+import csv
+import json
+import shutil
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from importlib.util import find_spec
+
+import pytest
+
+import limbtrack
+from limbtrack.api import batch_worker, batches
+from limbtrack.errors import InputError
+from limbtrack.model import Marks
+from limbtrack.project.project import Project
+from limbtrack.trackers.settings import load_settings
+from tests.clips import DiscClip, assert_same_results
+
+
+def marked(folder, clip, video):
+    """With a method that has nothing to compile."""
+    marks = Marks((clip.mark("head", 0),))
+    return Project.create(folder, video, marks, settings=load_settings("camshift"))
+
+
+def table(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture
+def in_this_process(monkeypatch, colour_tracker):
+    """The jobs that were run. It spares the start of a process for each."""
+    jobs = []
+    monkeypatch.setattr(
+        batches, "run_apart", lambda job, _: jobs.append(job) or batch_worker.do(job)
+    )
+    return jobs
+
+
+def test_a_study_goes_on_past_a_bad_project(cli, clip, clip_file, tmp_path):
+    marked(tmp_path / "=anna", clip, clip_file)
+    marked(tmp_path / "ben", clip, video := shutil.copy(clip_file, tmp_path / "gone.mp4"))
+    video.unlink()
+    (measures := tmp_path / "study.toml").write_text(
+        '[[passages]]\nname = "scales"\nstart_s = 1\nend_s = 3'
+    )
+    done = cli("batch", tmp_path, "-o", tmp_path / "out", "--measures", measures)
+    assert done.returncode == 2
+    assert "1 of 2 recordings failed, first ben: " in done.stderr
+    rows = table(tmp_path / "out" / "summary.csv")
+    assert {row["recording"] for row in rows} == {"'=anna"}
+    assert "scales" in {row["passage"] for row in rows}
+    assert len({(row["passage"], row["measure"]) for row in rows}) == len(rows)
+    failed = table(tmp_path / "out" / "review.csv")[0]
+    assert (failed["recording"], failed["what"]) == ("ben", "failed")
+    assert "gone.mp4" in failed["message"]
+    assert (tmp_path / "=anna" / "tracks.csv").exists()
+
+
+def test_a_second_run_does_only_what_has_changed(in_this_process, clip, clip_file, tmp_path):
+    projects = [marked(tmp_path / pupil / "week 1", clip, clip_file) for pupil in ("a", "b")]
+    folders, out = [project.folder for project in projects], tmp_path / "out"
+    study = limbtrack.batch(folders * 2, out, jobs=1)
+    assert (study.recordings, study.failures) == (("a/week 1", "b/week 1"), {})
+    first = study.summary.read_bytes()
+    assert limbtrack.batch(folders, out, jobs=1).summary.read_bytes() == first
+    assert len(in_this_process) == 2
+    projects[1].rename("head", "face")
+    assert "face" in {row["name"] for row in table(limbtrack.batch(folders, out, jobs=1).summary)}
+    assert [job.folder for job in in_this_process[2:]] == [str(folders[1])]
+
+
+def test_the_review_lists_doubts_and_refusals(in_this_process, tmp_path):
+    clip = DiscClip(absent=[("head", frame) for frame in range(10, 20)])
+    marked(tmp_path / "hides", clip, video := clip.save(tmp_path / "hides.mp4"))
+    Project.create(tmp_path / "unmarked", video)
+    folders = [tmp_path / name for name in ("hides", "unmarked", "missing")]
+    study = limbtrack.batch(folders, tmp_path / "out", jobs=1, exports=["trc", "dlc"])
+    assert "scale" in study.failures["hides"]
+    assert "nothing is marked" in study.failures["unmarked"]
+    assert "no such folder" in study.failures["missing"]
+    (lost,) = (row for row in table(study.review) if row["what"] == "lost")
+    assert (lost["name"], lost["first_frame"], lost["end_s"]) == ("head", "10", "1.9")
+    assert table(study.summary)
+    assert (tmp_path / "hides" / "tracks_dlc.csv").exists()
+
+
+def test_a_crash_is_one_failure(monkeypatch, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import os; os.write(2, b'last words'); os._exit(9)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    study = limbtrack.batch(tmp_path / "any", tmp_path / "out")
+    assert study.failures == {"any": "its process died with code 9: last words"}
+
+
+def test_someone_elses_table_is_not_overwritten(tmp_path):
+    (tmp_path / "summary.csv").write_text("mine")
+    with pytest.raises(InputError, match="not a batch's file"):
+        limbtrack.batch(tmp_path / "any", tmp_path)
+    assert (tmp_path / "summary.csv").read_text() == "mine"
+
+
+def until(condition):
+    deadline = time.monotonic() + 180
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+@pytest.mark.skipif(not find_spec("distributed"), reason="needs the extra `cluster`")
+def test_a_cluster_outlives_a_killed_worker(tmp_path):
+    clip = DiscClip(frames=300)
+    video = clip.save(tmp_path / "clip.mp4")
+    projects = [marked(tmp_path / "study" / name, clip, video) for name in "ab"]
+    contact = tmp_path / "scheduler.json"
+    with ExitStack() as stack:
+
+        def dask(*words):
+            local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+            command = [sys.executable, "-m", "dask", *words, *local]
+            process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+            stack.callback(process.kill)
+            return process
+
+        dask("scheduler", "--port", "0", "--scheduler-file", contact)
+        until(lambda: contact.exists() and contact.read_text().endswith("}"))
+        address = json.loads(contact.read_text())["address"]
+        options = "--nthreads", "1", "--no-nanny", "--local-directory", tmp_path
+        doomed = dask("worker", address, *options)
+        threads = ThreadPoolExecutor(1)
+        study = threads.submit(
+            limbtrack.batch, tmp_path / "study", tmp_path / "out", scheduler=address
+        )
+        # The second joins only now, so that the first is surely at work when it is killed.
+        until(lambda: study.done() or any(project.activity().running for project in projects))
+        dask("worker", address, *options)
+        assert any(project.pending() for project in projects)
+        doomed.kill()
+        assert study.result(timeout=180).failures == {}
+    assert {row["recording"] for row in table(study.result().summary)} == {"a", "b"}
+    assert_same_results(*projects)

@@ -1,0 +1,43 @@
+import errno
+
+import pytest
+
+from limbtrack.errors import InputError
+from limbtrack.files import read_toml, whole_file, whole_folder
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    path = tmp_path / "tracks.csv"
+    path.write_text("old")
+    with pytest.raises(InputError, match=r"tracks\.csv: .*No space"), whole_file(path) as draft:
+        draft.write_text("new")
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path):
+    path = tmp_path / "masks"
+    for name in ("first", "second"):
+        with whole_folder(path) as draft:
+            (draft / name).touch()
+    with pytest.raises(KeyboardInterrupt), whole_folder(path) as draft:
+        (draft / "third").touch()
+        raise KeyboardInterrupt
+    assert sorted(tmp_path.rglob("*")) == [path, path / "second"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"a = " + b"[" * 50_000, "nested too deeply"),
+        (b"a" + b".a" * 50_000 + b" = 1", "nested too deeply"),
+        (b"#" * 300_000, "larger than the limit"),
+        (b"a = 1\nb = \n", "not valid TOML.*line 2"),
+        ('a = "é"'.encode("latin-1"), "not UTF-8"),
+    ],
+    ids=range(5),
+)
+def test_toml_past_the_limits_is_refused(tmp_path, content, message):
+    (tmp_path / "typed.toml").write_bytes(content)
+    with pytest.raises(InputError, match=f"typed.toml: {message}"):
+        read_toml(tmp_path / "typed.toml")
