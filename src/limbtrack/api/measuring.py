@@ -22,14 +22,18 @@ from limbtrack.exports.recording import (
 from limbtrack.files import read_toml, validate
 from limbtrack.model import Progress, Tracks
 from limbtrack.motion.definitions import Definitions, Midi
+from limbtrack.motion.filtering import usable_cutoff
 from limbtrack.motion.measurements import Measurements, measure_tracks
 from limbtrack.motion.midi import MAX_MIDI_BYTES, Notes, read_notes
 from limbtrack.motion.selection import check_names
 from limbtrack.motion.series import Series
+from limbtrack.motion.timeline import Timeline
 from limbtrack.motion.world import World
 
 Source = Recording | Path | str
 Given = Definitions | Mapping[str, Any] | Path | str
+
+_FRAMES_TO_CHECK = 30
 
 
 def measure(
@@ -53,7 +57,7 @@ def measure(
             performance = recording.document(PERFORMANCE_KEY) if given.midi else None
         else:
             given, folder, origin = _read(definitions)
-            _check(given, _first_frame(recording), origin)
+            _check(given, _first_frames(recording), origin)
             performance = _performance(given.midi, folder, recording, None) if given.midi else None
         measurements = measure_recording(recording, given, performance, only)
     for remark in measurements.remarks if only is None else ():
@@ -69,7 +73,7 @@ def define_measures(source: Source, definitions: Given, midi: bytes | None = Non
     """
     recording = open_recording(source)
     given, folder, origin = _read(definitions)
-    _check(given, _first_frame(recording) if folder else None, origin)
+    _check(given, _first_frames(recording), origin, names=folder is not None)
     performance = _performance(given.midi, folder, recording, midi) if given.midi else None
     recording.set_document(PERFORMANCE_KEY, performance)
     recording.set_document(DEFINITIONS_KEY, given.model_dump(mode="json", exclude_defaults=True))
@@ -87,9 +91,9 @@ def played_notes(source: Source) -> Notes | None:
 
 
 def list_series(source: Source) -> list[Series]:
-    """What `measure` would give, with keys, labels and units, but values for one frame only."""
+    """The series that `measure` would give, but with values for the first frames only."""
     recording = open_recording(source)
-    tracks, definitions = _first_frame(recording), stored_definitions(recording)
+    tracks, definitions = _first_frames(recording), stored_definitions(recording)
     if not tracks.names or not len(tracks.times):
         return []
     return list(measure_tracks(tracks, definitions, played_notes(recording)).series.values())
@@ -123,17 +127,18 @@ def _read(given: Given) -> tuple[Definitions, Path | None, object]:
     return validate(Definitions, given, "measures"), None, "measures"
 
 
-def _first_frame(recording: Recording) -> Tracks:
+def _first_frames(recording: Recording) -> Tracks:
     if isinstance(recording, Reconstruction):
         return recording.tracks()
-    first = recording.frames().start
-    return recording.tracks(first, first)
+    frames = recording.frames()[:_FRAMES_TO_CHECK]
+    return recording.tracks(frames[0], frames[-1])
 
 
-def _check(definitions: Definitions, tracks: Tracks | None, origin: object) -> None:
+def _check(definitions: Definitions, tracks: Tracks, origin: object, names: bool = True) -> None:
     try:
         World.of(definitions, 2)
-        if tracks is not None:
+        usable_cutoff(Timeline.of(tracks.times), definitions.filter.cutoff_hz)
+        if names:
             check_names(definitions, tracks.names, tracks.parts, tracks.positions.shape[2])
     except InputError as error:
         raise InputError(f"{origin}: {error}") from None

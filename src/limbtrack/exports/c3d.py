@@ -20,13 +20,13 @@ def write(project: Recording, progress: Progress | None = None) -> Path:
     measurements = measured_in_metres(project, "C3D")
     if len(measurements.names) > _MOST_MARKERS:
         raise InputError(f"{project.folder}: C3D holds at most {_MOST_MARKERS} parts and points")
-    times, rate = measurements.timeline.even_grid(0.0)
+    times = measurements.timeline.even_grid()
     positions = measurements.timeline.resample(y_up(measurements), times)
     points = np.zeros((*positions.shape[:2], 5), np.float32)  # x, y, z, residual, cameras
     points[..., :3] = np.nan_to_num(1000 * positions)
     points[..., 3] = np.where(np.isnan(positions).any(axis=2), -1, 0)
 
-    writer = c3d.Writer(point_rate=rate, point_units="mm")
+    writer = c3d.Writer(point_rate=measurements.timeline.rate, point_units="mm")
     writer.set_point_labels(plain_labels(measurements.names, "marker"))
     writer.set_screen_axis("+X", "+Y")
     # An array of objects, because NumPy would otherwise try to stack points and analog samples.

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from limbtrack.errors import warn
 from limbtrack.exports.exchange import format_rows
 from limbtrack.exports.recording import stored_definitions
 from limbtrack.exports.spreadsheet import text_cell
@@ -23,7 +24,7 @@ def write(project: Project, progress: Progress | None = None) -> Path:
     tracks = project.tracks()
     tracks = usable_tracks(tracks, tracks.names, stored_definitions(project).include_inferred)
     timeline = Timeline.of(tracks.times)
-    times, _ = timeline.even_grid(0.0)
+    times = timeline.even_grid()
     values = timeline.resample(np.dstack([tracks.positions, tracks.confidence]), times)
     values[..., 2] = np.nan_to_num(values[..., 2])
     columns = [np.arange(len(times)), *values.reshape(len(times), -1).T]
@@ -36,4 +37,6 @@ def write(project: Project, progress: Progress | None = None) -> Path:
     with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows(header)
         file.writelines(format_rows(columns, [0] + [3] * (len(columns) - 1), ",", "", progress))
+    if np.abs(tracks.times * timeline.rate - tracks.frames).max() > 0.25:
+        warn(f"{path}: its rows are not the video's frames; read it at {timeline.rate:.6g} fps")
     return path

@@ -22,7 +22,7 @@ def write(project: Recording, progress: Progress | None = None) -> Path:
     times = measurements.times
     # Readers keep markers and header fields in one table.
     labels = plain_labels(measurements.names, "marker", (*_FIELDS, "Time", "Markers", "FileName"))
-    rate = f"{measurements.timeline.even_grid(times[0])[1]:.6f}"
+    rate = f"{measurements.timeline.rate:.6f}"
     values = rate, rate, len(times), len(labels), "m", rate, 1, len(times)
     header = [
         f"PathFileType\t4\t(X/Y/Z)\t{path.name}",

@@ -171,7 +171,9 @@ def _refine(reference: np.ndarray, other: np.ndarray, lag: int, reach: int) -> t
     found = []
     for start, end in pairwise(edges):
         shifts = range(lag, lag + 2 * reach + 1)
-        sums = np.array([np.vdot(padded[start + s : end + s], other[start:end]) for s in shifts])
+        sums = np.array(
+            [np.einsum("ij,ij", padded[start + s : end + s], other[start:end]) for s in shifts]
+        )
         peak = 1 + int(sums[1:-1].argmax())
         before, top, after = sums[peak - 1 : peak + 2].tolist()
         fraction = (before - after) / (2 * min(before - 2 * top + after, -1e-20))

@@ -4,9 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from limbtrack.motion.body import Body
 from limbtrack.motion.definitions import Angle, Distance
+
+_FLIP_DEG = 45  # in one frame, and unlike the steps around it
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,18 +74,25 @@ def compute_distance(
     return np.linalg.norm(vector if distance.along == "line" else vector[:, :-1], axis=1)
 
 
-def unwrap_axis(degrees: np.ndarray, linked: np.ndarray) -> np.ndarray:
-    """An axis' angle (T,) without jumps of 180 degrees from one sample to a `linked` next one.
+def unwrap_axis(degrees: np.ndarray, linked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An axis' angle (T,) without jumps of 180 degrees, and the rows on which it flipped.
 
-    After a break the number of half turns is unknown, so the angle restarts near its mean.
+    It is followed from a sample to a `linked` next one. After a break, or a flip such as that of
+    a shape that is half covered, the number of half turns is unknown: it restarts near its mean.
     """
     result = _around_mean(degrees, 180)
     rows = np.flatnonzero(np.isfinite(result))
-    if len(rows):
+    flipped = np.zeros(len(result), bool)
+    if len(rows) > 1:
         unwrapped = np.unwrap(result[rows], period=180)
         runs = np.r_[0, np.cumsum(~linked)][rows]
+        steps = np.diff(unwrapped) / np.diff(rows)
+        surprise = np.abs(steps - median_filter(steps, 9, mode="mirror"))
+        sudden = np.minimum(surprise, np.abs(steps)) > _FLIP_DEG
+        flipped[rows[1:]] = sudden & (np.diff(runs) == 0)
+        runs += np.cumsum(flipped[rows])
         result[rows] = unwrapped - (unwrapped - result[rows])[np.searchsorted(runs, runs)]
-    return result
+    return result, flipped
 
 
 def _segment_angle(

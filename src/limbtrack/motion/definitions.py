@@ -46,7 +46,20 @@ def _check_distinct(names: tuple[str, ...]) -> None:
         raise ValueError("the same name is given twice")
 
 
-class Angle(Entry):
+class Table(Entry):
+    @model_validator(mode="before")
+    @classmethod
+    def _check_slips(cls, content: Any) -> Any:
+        for key, value in content.items() if isinstance(content, dict) else ():
+            field = cls.model_fields.get(key)
+            if field is None and key in Definitions.model_fields:
+                raise ValueError(f"{key} belongs above the first [table] of the file")
+            if field and isinstance(value, bool) and field.annotation is not bool:
+                raise ValueError(f"{key} cannot be true or false")
+        return content
+
+
+class Angle(Table):
     """The angle of a segment, or the angle at a joint."""
 
     name: Name = Field(description="What the angle is called in tables and files.")
@@ -107,7 +120,7 @@ class Angle(Entry):
         return self.segment or self.joint or ()
 
 
-class Distance(Entry):
+class Distance(Table):
     """The distance between two parts or points."""
 
     name: Name = Field(description="What the distance is called in tables and files.")
@@ -128,7 +141,7 @@ class Distance(Entry):
         return self.between
 
 
-class Scale(Entry):
+class Scale(Table):
     """A known length, at the subject's distance from the camera."""
 
     points: tuple[Pixel, Pixel] = Field(description="Its two ends in the picture, as [x, y].")
@@ -148,7 +161,7 @@ class Scale(Entry):
         return self
 
 
-class Plane(Entry):
+class Plane(Table):
     """A rectangle of known size in the plane of the movement, which removes perspective."""
 
     corners: tuple[Pixel, Pixel, Pixel, Pixel] = Field(
@@ -158,7 +171,7 @@ class Plane(Entry):
     height_m: float = Field(ge=1e-4, le=1e4, description="Its side that runs up the picture.")
 
 
-class Filter(Entry):
+class Filter(Table):
     """Smoothing, and the filling of gaps."""
 
     cutoff_hz: float = Field(
@@ -167,11 +180,11 @@ class Filter(Entry):
     max_gap_s: float = Field(0.2, ge=0, le=5, description="The longest gap that is filled.")
 
 
-class Statistics(Entry):
+class Statistics(Table):
     """What counts as a hold and as a repetition."""
 
     hold_deg: float = Field(
-        5, gt=0, le=90, description="A hold stays within this many degrees of its middle."
+        2.5, gt=0, le=90, description="A hold stays within this many degrees of its middle."
     )
     repetition_deg: float = Field(
         5, gt=0, le=360, description="The smallest swing of an angle that can be a repetition."
@@ -187,7 +200,7 @@ class Statistics(Entry):
     )
 
 
-class Passage(Entry):
+class Passage(Table):
     """A named stretch of the recording, which gets statistics of its own."""
 
     name: Name = Field(description="What the passage is called.")
@@ -201,7 +214,7 @@ class Passage(Entry):
         return self
 
 
-class Midi(Entry):
+class Midi(Table):
     """What was played during the recording."""
 
     file: str = Field(
@@ -215,7 +228,7 @@ class Midi(Entry):
     )
 
 
-class Definitions(Entry):
+class Definitions(Table):
     """A measures file."""
 
     title: str = Field("", max_length=200, description="The report's heading.")
@@ -234,7 +247,7 @@ class Definitions(Entry):
     include_inferred: bool = Field(False, description="Also use points that were covered.")
     scale: Scale | None = Field(None, description="Metres and true vertical from two clicks.")
     plane: Plane | None = Field(None, description="Metres and true vertical from four clicks.")
-    filter: Filter = Field(Filter(), description="Smoothing, and the filling of gaps.")
+    filter: Filter = Field(Filter(), description="How paths are smoothed and short gaps filled.")
     statistics: Statistics = Field(Statistics(), description="Holds and repetitions.")
     angles: tuple[Angle, ...] = Field((), max_length=MAX_MEASURES, description="Your own angles.")
     distances: tuple[Distance, ...] = Field(

@@ -11,8 +11,9 @@ from scipy.linalg import solveh_banded
 from limbtrack.errors import InputError
 from limbtrack.motion.timeline import Timeline
 
-# Below this share of the sampling rate, the smoother's equations lose their precision.
+# Outside these shares of the sampling rate, the smoother's equations lose their precision.
 _LOWEST_CUTOFF_SHARE = 1 / 2000
+_HIGHEST_CUTOFF_SHARE = 0.45
 
 
 def _known(values: np.ndarray) -> np.ndarray:
@@ -38,45 +39,45 @@ def fill_gaps(timeline: Timeline, values: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 def usable_cutoff(timeline: Timeline, cutoff_hz: float) -> float:
-    """`cutoff_hz`, or 0 if the samples are too far apart to hold anything above it."""
+    """`cutoff_hz`, or 0 if the samples are too far apart to hold much above it."""
     lowest = _LOWEST_CUTOFF_SHARE / timeline.period
     if 0 < cutoff_hz < lowest:
         raise InputError(f"filter.cutoff_hz: must be at least {lowest:.2g} at this frame rate")
-    return cutoff_hz if cutoff_hz * timeline.period < 0.499 else 0.0
+    return cutoff_hz if cutoff_hz * timeline.period <= _HIGHEST_CUTOFF_SHARE else 0.0
 
 
-def smooth(
-    timeline: Timeline, values: np.ndarray, filled: np.ndarray, cutoff_hz: float
-) -> np.ndarray:
+def smooth(timeline: Timeline, values: np.ndarray, cutoff_hz: float) -> np.ndarray:
     """Low-pass `values` without delay; amplitude at `cutoff_hz` falls to 1/sqrt(2).
 
-    This is a discrete cubic smoothing spline. It minimises the squared distance from the samples
-    plus a multiple of the squared acceleration, both integrated over time. Its response falls
-    with the fourth power of frequency, like a second-order Butterworth filter run both ways, but
-    it needs no even grid. `filled` rows have no say, and nothing couples the sides of a gap.
+    It removes as little as it can while keeping acceleration small: it minimises the integral
+    over time of (1-2-1 mean of what is removed)**2 + stiffness * acceleration**2. On an even grid
+    that is exactly a second-order Butterworth filter run both ways, but it needs no even grid
+    and no padding, and nothing couples the two sides of a gap.
     """
     if not cutoff_hz or len(values) < 3:
         return values
     known = _known(values)
-    steps = np.diff(timeline.times) / timeline.period
+    linked = np.r_[False, timeline.joined & known[:-1] & known[1:], False]
+    inner = linked[:-1] & linked[1:]
+    steps = np.r_[1, np.diff(timeline.times) / timeline.period, 1]
     before, after = steps[:-1], steps[1:]
-    stiffness = (math.sqrt(2) - 1) / (2 * math.sin(math.pi * cutoff_hz * timeline.period)) ** 4
-    linked = timeline.joined & known[:-1] & known[1:]
-    penalty = stiffness * (linked[:-1] & linked[1:]) * (before + after) / 2
-    taps = 2 / (before * (before + after)), -2 / (before * after), 2 / (after * (before + after))
+    weights = timeline.durations / timeline.period
+    stiffness = (math.sqrt(2) - 1) / (2 * math.tan(math.pi * cutoff_hz * timeline.period)) ** 4
 
-    weights = np.where(filled, 1e-9, timeline.durations / timeline.period)
-    bands = np.zeros((3, len(values)))
-    bands[0] = weights
-    for first in range(3):
-        for second in range(first, 3):
-            bands[second - first, first : first + len(penalty)] += (
-                penalty * taps[first] * taps[second]
-            )
-    weighted = np.where(known[:, None], values * weights[:, None], 0)
-    result = solveh_banded(bands, weighted, lower=True, check_finite=False)
-    result[~known] = np.nan
-    return result
+    # Each operator is three taps a row: on the sample before, the sample itself, and the next.
+    mean = np.sqrt(weights) * [inner / 4, 1 - inner / 2, inner / 4]
+    bend = np.array([after, -before - after, before]) * 2 / (before * after * (before + after))
+    bend *= np.sqrt(stiffness * weights) * inner
+    count = len(values)
+    padded = np.pad(np.where(known[:, None], values, 0), ((1, 1), (0, 0)))
+    bent = sum(bend[tap, :, None] * padded[tap : tap + count] for tap in range(3))
+    bands, pull = np.zeros((3, count + 2)), np.zeros_like(padded)
+    for tap in range(3):
+        pull[tap : tap + count] += bend[tap, :, None] * bent
+        for other in range(tap, 3):
+            products = mean[tap] * mean[other] + bend[tap] * bend[other]
+            bands[other - tap, tap : tap + count] += products
+    return values - solveh_banded(bands[:, 1:-1], pull[1:-1], lower=True, check_finite=False)
 
 
 def _slopes(timeline: Timeline, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

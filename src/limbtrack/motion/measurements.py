@@ -94,13 +94,13 @@ class Measurements:
 
     def movement_arrays(self) -> dict[str, Any]:
         """The arguments of `movement.io.load_poses.from_numpy`, on an even grid from time 0."""
-        times, rate = self.timeline.even_grid(0.0)
+        times = self.timeline.even_grid()
         positions = self.timeline.resample(self.positions, times)
         return {
             "position_array": positions.transpose(0, 2, 1)[..., None],
             "confidence_array": self.timeline.resample(self.confidence, times)[..., None],
             "keypoint_names": list(self.names),
-            "fps": rate,
+            "fps": self.timeline.rate,
             "source_software": "limbtrack",
         }
 
@@ -191,7 +191,7 @@ def measure_tracks(
 
 def _clean(timeline: Timeline, raw: np.ndarray, cutoff_hz: float) -> tuple[np.ndarray, np.ndarray]:
     bridged, filled = filtering.fill_gaps(timeline, raw)
-    return filtering.smooth(timeline, bridged, filled, cutoff_hz), filled
+    return filtering.smooth(timeline, bridged, cutoff_hz), filled
 
 
 def _movement(
@@ -216,10 +216,11 @@ def _shape(
 
     raw = world.orientation(pixels, tracks.angle[:, column])
     bridged = np.isfinite(filtering.fill_gaps(timeline, raw[:, None])[0][:, 0])
-    raw = unwrap_axis(raw, timeline.joined & bridged[:-1] & bridged[1:])
-    turn, gaps = _clean(timeline, raw[:, None], cutoff_hz)
+    raw, flipped = unwrap_axis(raw, timeline.joined & bridged[:-1] & bridged[1:])
+    turn, gaps = filtering.fill_gaps(timeline, raw[:, None])
     # A part that was seen to be round has no axis, and that is no gap to fill.
-    turn[gaps & ~filled] = np.nan
+    turn[flipped | (gaps & ~filled)] = np.nan
+    turn = filtering.smooth(timeline, turn, cutoff_hz)
     yield Series(name, "orientation", "deg", turn[:, 0], gaps & filled, raw)
 
 

@@ -5,9 +5,12 @@ from typing import Self
 
 import numpy as np
 
+from limbtrack.errors import InputError
+
 # Phones slow to a few frames a second in poor light, and that is no gap in the recording.
 _SLOWEST_STEP_S = 0.25
 _SLOWEST_STEP_PERIODS = 2.5
+_MOST_EVEN_SAMPLES = 5_000_000
 _COMMON_RATES = np.array([24, 25, 30, 48, 50, 60, 100, 120, 240])
 
 
@@ -42,23 +45,31 @@ class Timeline:
         sums = totals[last] - totals[first]
         return sums[:, :-1] / np.where(sums[:, -1:] > 0, sums[:, -1:], np.nan)
 
-    def even_grid(self, start_s: float) -> tuple[np.ndarray, float]:
-        """Even times from about `start_s` to the end, and their rate, for formats with one rate.
+    @property
+    def rate(self) -> float:
+        """The usual number of samples a second, free of the rounding in single timestamps."""
+        steps = np.diff(self.times)
+        usual = np.abs(steps - self.period) <= self.period / 4
+        rate = 1 / float(steps[usual].mean() if usual.any() else self.period)
+        if usual.all():
+            return rate
+        rates = np.r_[_COMMON_RATES, _COMMON_RATES / 1.001]
+        nearest = float(rates[np.abs(rates - rate).argmin()])
+        return nearest if abs(nearest / rate - 1) < 0.005 else rate
+
+    def even_grid(self) -> np.ndarray:
+        """Times at `rate` from about 0 to the end, for formats that know only one rate.
 
         At a constant rate these are the samples' own times, though the file rounded them.
         """
-        span = self.times[-1] - self.times[0]
-        rate = 1 / self.period
-        if len(self.times) > 1:
-            steps = np.diff(self.times)
-            usual = np.abs(steps - self.period) <= self.period / 4
-            rate = 1 / steps[usual].mean() if usual.any() else len(steps) / span
-            rates = np.r_[_COMMON_RATES, _COMMON_RATES / 1.001]
-            nearest = rates[np.abs(rates - rate).argmin()]
-            if not usual.all() and abs(nearest / rate - 1) < 0.005:
-                rate = nearest
-        before = int((self.times[0] - start_s) * rate + 0.25)
-        return self.times[0] + np.arange(-before, int(span * rate + 0.25) + 1) / rate, float(rate)
+        rate, span = self.rate, self.times[-1] - self.times[0]
+        if self.times[-1] * rate > _MOST_EVEN_SAMPLES:
+            raise InputError(
+                f"{self.times[-1]:.0f} s at {rate:.4g} frames a second is over the limit of "
+                f"{_MOST_EVEN_SAMPLES:,} evenly spaced frames"
+            )
+        before = int(self.times[0] * rate + 0.25)
+        return self.times[0] + np.arange(-before, int(span * rate + 0.25) + 1) / rate
 
     def resample(self, values: np.ndarray, times: np.ndarray) -> np.ndarray:
         """`values` (T, ...) at other `times`, along straight lines and never across a gap."""

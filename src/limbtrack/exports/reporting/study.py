@@ -77,7 +77,7 @@ class Study:
             "Filter": (
                 f"Zero-phase low-pass at {measurements.cutoff_hz:g} Hz, on the frames' own times."
                 if measurements.cutoff_hz
-                else f"None: nothing above {definitions.filter.cutoff_hz:g} Hz fits this rate."
+                else f"None: {definitions.filter.cutoff_hz:g} Hz is too high for this frame rate."
                 if definitions.filter.cutoff_hz
                 else "None."
             ),
@@ -97,8 +97,8 @@ class Study:
 
     def _origin(self) -> dict[str, str]:
         recording, measurements = self.recording, self.measurements
-        rate = 1 / measurements.timeline.period
-        frames = f"{len(measurements.times):,} frames at {rate:.3g} a second."
+        rate = measurements.timeline.rate
+        frames = f"{len(measurements.times):,} frames at {rate:.4g} a second."
         if not isinstance(recording, Project):
             count = len(recording.sources)
             return {"Video": f"{count} calibrated cameras, triangulated; {frames}"}
