@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from limbtrack.errors import InputError
-from limbtrack.exports import overlay
-from limbtrack.exports.drawing import MASKS_ONLY, View
+from limbtrack.exports import overlay, silhouettes
+from limbtrack.exports.drawing import View
 from limbtrack.model import Marks, PartMark
 from limbtrack.project.project import Project
 from limbtrack.video.sound import read_sound
@@ -18,7 +18,7 @@ PHONE = Path(__file__).parents[1] / "video" / "files" / "phone_portrait.mov"
 
 @pytest.fixture
 def phone(tmp_path, colour_tracker):
-    project = Project.create(tmp_path / "p", PHONE, Marks((PartMark("disc", 5, ((60, 134),)),)))
+    project = Project.create(tmp_path / "p", PHONE, Marks((PartMark("disc", 5, ((78, 130),)),)))
     project.set_frames(range(5, 28, 2))
     project.track()
     return project
@@ -33,7 +33,9 @@ def test_a_range_keeps_its_uneven_times_and_its_sound(phone):
 
 def test_masks_only_never_opens_the_footage(phone, monkeypatch):
     monkeypatch.setattr(Project, "video", None)
-    path = overlay.write(phone, view=MASKS_ONLY.model_copy(update={"regions": True}))
+    phone.set_document("view", {"foreground": "picture", "regions": True})
+    path = silhouettes.write(phone)
+    assert path.name == "silhouettes.mp4"
     with av.open(str(path)) as container:
         assert [stream.type for stream in container.streams] == ["video"]
     np.testing.assert_allclose(open_video(path).frame(3)[12, 100], (0x14, 0x16, 0x1A), atol=4)

@@ -3,10 +3,13 @@
 import json
 import re
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from limbtrack.errors import InputError, InputWarning
 from limbtrack.video.sound import read_sound
@@ -97,3 +100,22 @@ def test_a_given_rate_overrides_the_tag_without_a_warning():
 def test_a_given_rate_keeps_the_gap_of_dropped_frames():
     video = open_video(FILES / "dropped_frames.avi", fps=60)
     np.testing.assert_allclose(video.times, np.delete(np.arange(30), range(10, 15)) / 60)
+
+
+@pytest.mark.filterwarnings("ignore::limbtrack.errors.InputWarning")
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.sampled_from([name for name in READ if (FILES / name).is_file()]), st.integers(0, 2**32))
+def test_a_spoilt_file_gives_every_frame_or_a_refusal(tmp_path_factory, name, seed):
+    random, data = np.random.default_rng(seed), np.fromfile(FILES / name, np.uint8)
+    for place in random.integers(-1200, len(data) if seed % 2 else 1200, size=4):
+        span = data[place:][: random.choice([1, 4, 300])]
+        span[:] = random.integers(256, size=len(span))
+    path = tmp_path_factory.mktemp("spoilt") / name
+    data[: None if seed % 3 else random.integers(len(data))].tofile(path)
+    with suppress(InputError), open_video(path, 30) as video:
+        assert (np.diff(video.times) > 0).all()
+        for numbers in (range(len(video)), range(len(video))[::-4]):
+            shapes = [picture.shape for picture in video.read(numbers, (32, 24))]
+            assert shapes == [(24, 32, 3)] * len(numbers)
+        assert video.preview(len(video) // 2, (32, 24))[1].shape == (24, 32, 3)
+        assert sum(map(len, read_sound(video, 100))) < 100 * 3600

@@ -119,7 +119,8 @@ def test_recordings_joined_end_to_end(tmp_path):
 def test_a_long_pause_stays_in_the_times(tmp_path):
     frames = [*range(10), *range(1010, 1020)]
     path = encode(tmp_path / "a.ts", frames=frames, picture=lambda n: making.numbered(n % 100))
-    np.testing.assert_allclose(open_video(path).times, np.divide(frames, RATE), atol=1e-6)
+    with pytest.warns(InputWarning, match=r"no frames between 0\.36 s and 40\.40 s"):
+        np.testing.assert_allclose(open_video(path).times, np.divide(frames, RATE), atol=1e-6)
 
 
 def test_a_picture_that_changes_shape_gets_bars(tmp_path):

@@ -103,6 +103,19 @@ def test_an_image_is_turned_upright(tmp_path, suffix):
     assert number_on(read_image(tmp_path / f"a{suffix}")) == 5
 
 
+def test_a_missing_image_is_pointed_out(folder):
+    (folder / "3.png").rename(folder / "5.png")
+    with pytest.warns(InputWarning, match=r"skip after 2\.png"):
+        open_video(folder)
+
+
+def test_pages_of_one_image_file_do_not_vanish(tmp_path):
+    pages = [Image.fromarray(numbered(number)) for number in range(3)]
+    pages[0].save(tmp_path / "a.tif", save_all=True, append_images=pages[1:])
+    with pytest.raises(InputError, match="several pictures"):
+        open_video(tmp_path / "a.tif")
+
+
 def test_arrays_of_every_usual_kind_give_the_same_pictures():
     frames = np.stack([numbered(number) for number in range(3)])
     with_alpha = np.concatenate([frames, frames[..., :1]], axis=3)

@@ -30,7 +30,11 @@ def stored_view(project: Project) -> View:
 
 def write(project: Project, progress: Progress | None = None, view: View | None = None) -> Path:
     """Draw `view`, or else the one that the project keeps."""
-    path, view = project.folder / "overlay.mp4", view or stored_view(project)
+    path = project.folder / "overlay.mp4"
+    return write_video(project, path, view or stored_view(project), progress)
+
+
+def write_video(project: Project, path: Path, view: View, progress: Progress | None) -> Path:
     if view.only is not None and view.only not in project.colours():
         raise InputError(
             f"{project.folder}: the view shows only '{view.only}', which is no part or point"

@@ -23,7 +23,8 @@ _FORMATS = STREAM_FORMATS | {
     *("gif", "apng", "yuv4mpegpipe", "cine", "ser", "dhav"),
     *("wav", "mp3", "aac", "flac", "aiff"),
 }
-DECODER_OPTIONS = {"max_pixels": str(MAX_SIDE * MAX_SIDE)}
+_ERRORS_IN_A_ROW = 100
+_DECODER_OPTIONS = {"max_pixels": str(MAX_SIDE * MAX_SIDE)}
 
 
 def open_container(path: Path) -> InputContainer:
@@ -32,7 +33,7 @@ def open_container(path: Path) -> InputContainer:
             raise InputError(f"{path}: the file is empty")
         return av.open(
             str(path.absolute()),  # a relative `take1:a.mp4` would be read as a protocol
-            options=DECODER_OPTIONS,
+            options=_DECODER_OPTIONS,
             container_options={
                 "format_whitelist": ",".join(sorted(_FORMATS)),
                 "protocol_whitelist": "file",
@@ -67,15 +68,23 @@ def picture_stream(container: InputContainer, path: Path) -> av.VideoStream:
         raise InputError(f"{path}: its codec cannot be decoded; convert it to H.264")
     stream = max(streams, key=lambda stream: stream.width * stream.height)
     check_size((stream.width, stream.height), path)
-    stream.codec_context.options = dict(DECODER_OPTIONS)
+    stream.codec_context.options = dict(_DECODER_OPTIONS)
     return stream
 
 
 def read_packets(container: InputContainer, stream: av.stream.Stream) -> Iterator[av.Packet]:
-    """The stream's packets that hold data, as far as the container can be parsed."""
-    try:
-        yield from (packet for packet in container.demux(stream) if packet.size)
-    except OSError as error:
-        raise InputError(f"{container.name}: {error.strerror}") from None
-    except av.FFmpegError:
-        return  # the callers notice what is missing, and say so
+    """The stream's packets that hold data, carrying on past what cannot be parsed."""
+    errors = 0
+    while errors < _ERRORS_IN_A_ROW:
+        try:
+            for packet in container.demux(stream):
+                if packet.size:
+                    errors = 0
+                    yield packet
+                elif packet.pos is None and packet.dts is None:
+                    break  # PyAV's sign for the end; past it, it trips on streams that came late
+            return
+        except OSError as error:
+            raise InputError(f"{container.name}: {error.strerror}") from None
+        except av.FFmpegError:
+            errors += 1

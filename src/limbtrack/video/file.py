@@ -16,7 +16,7 @@ from limbtrack.model import Size
 from limbtrack.video import backward
 from limbtrack.video.ahead import ahead
 from limbtrack.video.base import Source, frames_ahead
-from limbtrack.video.clock import is_retimed, usual_rate
+from limbtrack.video.clock import is_retimed, pauses, usual_rate
 from limbtrack.video.decoder import Decoder
 from limbtrack.video.index import build_index
 from limbtrack.video.pictures import Converter
@@ -61,6 +61,10 @@ class VideoFile(Source):
                 )
             self.stretch = stored_rate / fps if fps else 1.0
         self._times = (seconds - seconds[0]) * self.stretch
+        if len(seconds) > 1 and len(gaps := pauses(seconds)):
+            start, end = self._times[gaps[0] : gaps[0] + 2]
+            more = f", and in {len(gaps) - 1} more places" * (len(gaps) > 1)
+            warn(f"{self.name}: has no frames between {start:.2f} s and {end:.2f} s{more}")
 
     def _decoder(self, stop: threading.Event) -> Decoder:
         return Decoder(self.file, self.probe, self.index, self.damaged, stop)

@@ -86,6 +86,22 @@ def _displayed_size(path: Path) -> Size:
         return (image.height, image.width) if sideways else image.size
 
 
+def _refuse_pages(path: Path) -> None:
+    with open_image(path) as image:
+        # Phones put a depth or gain map after a JPEG, which makes it an MPO.
+        if image.format != "MPO" and getattr(image, "is_animated", False):
+            raise InputError(f"{path}: holds several pictures; save them as a folder of images")
+
+
+def _first_gap(files: list[Path]) -> Path | None:
+    """The image after which some are missing, where names count up one by one."""
+    counters = [re.search(r"([0-9]{1,9})\D*$", file.stem) for file in files]
+    steps = np.diff([int(counter[1]) for counter in counters if counter])
+    if not all(counters) or np.median(steps) != 1 or steps.max() == 1:
+        return None
+    return files[int(np.argmax(steps > 1))]
+
+
 class ImageSequence(Source):
     """A folder of images, or a single one."""
 
@@ -93,6 +109,10 @@ class ImageSequence(Source):
         self.files = list_images(path) if path.is_dir() else [path]
         check_length(len(self.files), path)
         super().__init__(path, self._common_size(path), len(self.files), fps)
+        if len(self.files) == 1:
+            _refuse_pages(self.files[0])
+        elif gap := _first_gap(self.files):
+            warn(f"{path}: the numbers skip after {gap.name}; the images count as evenly spaced")
 
     def _common_size(self, path: Path) -> Size:
         size, first = None, path

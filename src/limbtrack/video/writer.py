@@ -9,7 +9,7 @@ from typing import Self
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+from av.video.reformatter import ColorRange
 
 from limbtrack.files import whole_file
 from limbtrack.model import Size
@@ -21,6 +21,15 @@ _SOUND_RATE = 48_000
 _BT709 = 1
 _LONE_FRAME_TICKS = _TICKS_A_SECOND // 30
 _THREADS = 2  # fixed, because x264's output depends on it
+_QUICK_AAC = {"aac_coder": "fast", "aac_pns": "0", "aac_tns": "0", "aac_is": "0", "aac_ms": "0"}
+_TO_YUV = np.array(  # BT.709, limited range; the last column is added
+    [
+        [0.18259, 0.61423, 0.06201, 16],
+        [-0.10064, -0.33857, 0.43922, 128],
+        [0.43922, -0.39894, -0.04027, 128],
+    ],
+    np.float32,
+)
 
 
 class VideoWriter:
@@ -42,8 +51,7 @@ class VideoWriter:
     ) -> None:
         self._path, self._size = Path(path), size
         self._sound_from = None if sound_from is None else as_video(sound_from)
-        self._options = {"crf": str(crf), "preset": preset, "g": "60"}
-        self._scaler = VideoReformatter()
+        self._options = {"crf": str(crf), "preset": preset, "g": "60", "deblock": "0:0"}
         self._start_s: float | None = None
         self._held: av.VideoFrame | None = None  # until the next time tells how long it lasts
         self._ticks, self._step = -1, _LONE_FRAME_TICKS
@@ -67,7 +75,7 @@ class VideoWriter:
             self._sound = None
             if has_sound(self._sound_from):
                 self._sound = self._container.add_stream(
-                    "aac", _SOUND_RATE, {"aac_coder": "fast"}, layout="stereo", bit_rate=160_000
+                    "aac", _SOUND_RATE, dict(_QUICK_AAC), layout="stereo", bit_rate=128_000
                 )
             self._stack = stack.pop_all()
         return self
@@ -82,15 +90,7 @@ class VideoWriter:
             if self._sound and self._sound_from:
                 blocks = read_sound(self._sound_from, _SOUND_RATE, time_s, stereo=True)
                 self._blocks = self._stack.enter_context(closing(blocks))
-        if width % 2 or height % 2:
-            picture = cv2.copyMakeBorder(picture, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
-        frame = self._scaler.reformat(
-            av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(picture), "rgb24"),
-            format="yuv420p",
-            dst_colorspace=Colorspace.ITU709,
-            dst_color_range=ColorRange.MPEG,
-            threads=1,
-        )
+        frame = _as_yuv(picture)
         ticks = max(round((time_s - self._start_s) * _TICKS_A_SECOND), self._ticks + 1)
         if self._held:
             self._step = ticks - self._ticks
@@ -144,3 +144,15 @@ class VideoWriter:
             return
         with self._stack:
             self._finish()
+
+
+def _as_yuv(picture: np.ndarray) -> av.VideoFrame:
+    """4:2:0 of an even size, in under half the time that FFmpeg's scaler takes."""
+    rows, columns = picture.shape[:2]
+    yuv = cv2.transform(picture, _TO_YUV)
+    if rows % 2 or columns % 2:
+        yuv = cv2.copyMakeBorder(yuv, 0, rows % 2, 0, columns % 2, cv2.BORDER_REPLICATE)
+    luma, *chroma = cv2.split(yuv)
+    halved = (cv2.resize(c, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for c in chroma)
+    planes = np.concatenate([plane.ravel() for plane in (luma, *halved)])
+    return av.VideoFrame.from_numpy_buffer(planes.reshape(-1, luma.shape[1]), "yuv420p")
