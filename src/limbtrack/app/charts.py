@@ -9,11 +9,14 @@ import numpy as np
 
 from limbtrack.api.measuring import measure
 from limbtrack.exports.recording import Recording, stored_definitions
-from limbtrack.motion.definitions import WHOLE_RECORDING, Definitions
+from limbtrack.motion.definitions import WHOLE_RECORDING, Angle, Definitions
 from limbtrack.motion.selection import choose
 from limbtrack.project.project import Project
 
 _QUANTITIES = {"position": ("x", "y", "z"), "speed": ("speed",), "measure": ("angle", "distance")}
+
+# Units as the page shows them, with the factor that leads there.
+_UNITS = {"deg": ("°", 1), "m": ("cm", 100), "m/s": ("cm/s", 100)}
 
 Line = tuple[str, str, np.ndarray]  # quantity, unit, values
 
@@ -31,18 +34,18 @@ def list_measures(
     own = {one.name: "angles" for one in definitions.angles}
     own |= {one.name: "distances" for one in definitions.distances}
     chosen = choose(definitions, names, parts, dimensions)[0]
-    found = {one.name: (one.landmarks, one.meaning) for one in chosen}
-    broken = {
-        one.name: (one.landmarks, "") for one in definitions.measures if one.name not in found
-    }
+    found = {one.name: (one.definition, one.landmarks, one.meaning) for one in chosen}
+    for one in definitions.measures:  # those whose landmarks were deleted, to be seen and removed
+        found.setdefault(one.name, (one, one.landmarks, ""))
     return [
         {
             "name": name,
             "meaning": meaning,
+            "is_angle": isinstance(definition, Angle),
             "key": own.get(name),
             "missing": [landmark for landmark in landmarks if landmark not in marked],
         }
-        for name, (landmarks, meaning) in (found | broken).items()
+        for name, (definition, landmarks, meaning) in found.items()
     ]
 
 
@@ -77,7 +80,7 @@ class Charts:
 
         return {
             "times": listed(times[first:stop][starts]),
-            "unit": _unit(lines[0][1]) if lines else "",
+            "unit": lines[0][1] if lines else "",
             "lines": [
                 {
                     "label": kind if quantity == "position" else "",
@@ -105,23 +108,21 @@ class Charts:
             return np.empty(0), []
         measured = measure(self._recording, only=name)
         wanted = {quantity for group in _QUANTITIES.values() for quantity in group}
-        return measured.times, [
-            (one.quantity, one.unit, one.values.astype(np.float32))
-            for one in measured.series.values()
-            if one.quantity in wanted
-        ]
+        lines = []
+        for one in measured.series.values():
+            if one.quantity in wanted:
+                unit, factor = _UNITS.get(one.unit, (one.unit, 1))
+                lines.append((one.quantity, unit, one.values.astype(np.float32) * factor))
+        return measured.times, lines
 
     def _summarise(self, name: str, _version: Hashable) -> list[dict[str, Any]]:
         rows = []
         for row in measure(self._recording, only=name).summary():
             if row["quantity"] in _QUANTITIES["measure"]:
-                keys = ("median", "p10", "p90", "valid_share")
-                figures = dict(zip(keys, listed(np.array([row[k] for k in keys])), strict=True))
-                rows.append(
-                    {"name": name, "passage": row["passage"], "unit": _unit(row["unit"]), **figures}
-                )
+                unit, factor = _UNITS.get(row["unit"], (row["unit"], 1))
+                p10, median, p90 = listed(np.array([row["p10"], row["median"], row["p90"]]) * factor)
+                kept = {key: row[key] for key in ("name", "passage", "valid_share")}
+                rows.append(kept | {"unit": unit, "p10": p10, "median": median, "p90": p90})
         return rows
 
 
-def _unit(unit: str) -> str:
-    return "°" if unit == "deg" else unit

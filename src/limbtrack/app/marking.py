@@ -39,7 +39,8 @@ class Marker:
         self._size = project.size
         self._check(PointMark(name, frame, None))
         here = project.marks().on_frame(frame).parts
-        self._mark = next((mark for mark in here if mark.name == name and not mark.hidden), None)
+        self._here = {mark.name: mark for mark in here if not mark.hidden}
+        self._mark = self._here.get(name)
 
     def click(self, at: Point, coarseness: float, remove: bool) -> Changes:
         lone = PartMark(self._name, self._frame, clicks=(at,))
@@ -72,7 +73,7 @@ class Marker:
             return self._paint(inside, remove)
         found = self._found(boxed).full(self._size)
         # Around what is marked already, a box is a second try. Elsewhere it is one more piece.
-        marked = self._full(self._areas.marked(self._frame).get(self._name))
+        marked = self._marked(self._name)
         if np.count_nonzero(marked & inside) >= np.count_nonzero(marked) / 2:
             return {self._name: boxed}
         return self._paint(found, remove)
@@ -108,7 +109,7 @@ class Marker:
     def _paint(self, area: np.ndarray, remove: bool) -> Changes:
         """Add `area` to the part or take it away. Clicks and boxes cannot hold the outcome."""
         if self._mark:
-            now = self._full(self._areas.marked(self._frame).get(self._name))
+            now = self._marked(self._name)
         else:
             tracked = self._project.result(self._frame).sightings.get(self._name, LOST)
             now = self._full(tracked.mask)
@@ -131,8 +132,14 @@ class Marker:
         }
 
     def _others(self) -> dict[str, np.ndarray]:
-        marked = self._areas.marked(self._frame).items()
-        return {name: self._full(mask) for name, mask in marked if name != self._name}
+        return {name: self._marked(name) for name in self._here if name != self._name}
+
+    def _marked(self, name: str) -> np.ndarray:
+        mark = self._here.get(name)
+        # Outlines are on the tracker's grid, so going through them would wear a mask down.
+        if mark and mark == PartMark(name, self._frame, mask=mark.mask):
+            return self._full(mark.mask)
+        return self._full(self._areas.marked(self._frame).get(name))
 
     def _found(self, mark: PartMark) -> Mask:
         if mask := self._areas.outline(self._frame, [mark]).get(mark.name):

@@ -1,5 +1,6 @@
 """Frames as the page shows them, drawn by the code that draws the exported overlay."""
 
+import string
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -59,10 +60,12 @@ class Pictures:
         return Picture(draw_frame(self._project, pixels, number, view, result), result)
 
     def stage(self, number: int, name: str, settings: Settings) -> Picture:
+        """A stage of segmentation, at the finest of its scales."""
         stages = self._stages(number, settings.model_dump_json())
-        if name not in stages:
+        scales = sorted(key for key in stages if key.rstrip(string.digits) == name)
+        if not scales:
             raise InputError(f"There is no stage called “{name}”.")
-        return Picture(stages[name], self._areas.result(number))
+        return Picture(stages[scales[0]], self._areas.result(number))
 
     def _draw_stages(self, number: int, settings_json: str) -> dict[str, np.ndarray]:
         from limbtrack.exports.stages import stage_pictures

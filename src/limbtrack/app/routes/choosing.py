@@ -17,8 +17,6 @@ from limbtrack.motion.definitions import Midi, TemplateName
 from limbtrack.regions.settings import PRESETS
 from limbtrack.trackers.settings import METHODS, Settings
 
-STAGES = ("clusters", "soft maps", "J-image", "seeds", "regions", "merged")
-
 table = Table(PROJECT)
 
 
@@ -48,7 +46,6 @@ def settings(workspace: Workspace) -> dict[str, Any]:
         "values": workspace.project.settings().model_dump(mode="json"),
         "presets": {name: preset.model_dump(mode="json") for name, preset in PRESETS.items()},
         "methods": METHODS,
-        "stages": STAGES,
     }
 
 

@@ -28,7 +28,8 @@ export function roughly(seconds) {
 
 export function figure(value) {
   if (value == null) return "–";
-  return Math.abs(value) >= 100 ? value.toFixed(0) : String(Number(value.toPrecision(3)));
+  const decimals = Math.abs(value) >= 100 ? 0 : Math.abs(value) >= 1 ? 1 : 2;
+  return String(Number(value.toFixed(decimals))).replace("-", "−");
 }
 
 export const sentence = (text) => text[0].toUpperCase() + text.slice(1).replaceAll("_", " ");

@@ -4,7 +4,7 @@ import { h, iconButton } from "./dom.js";
 const shelf = document.getElementById("toasts");
 const MOST = 3;
 
-export function toast(text, { error = false, action = null } = {}) {
+export function toast(text, { error = false, lasting = error, action = null } = {}) {
   const close = () => element.remove();
   const element = h(`.toast.${error ? "error" : ""}`, { role: error ? "alert" : "status" },
     h("span.grow", {}, text),
@@ -15,16 +15,12 @@ export function toast(text, { error = false, action = null } = {}) {
   // Shown again, the shelf comes to lie above any open dialog.
   shelf.togglePopover(false);
   shelf.togglePopover(true);
-  if (!error) setTimeout(close, 6000);
+  if (!lasting) setTimeout(close, 6000);
 }
 
 /** Every failure that nothing else handles is shown, so no handler needs its own `catch`. */
 export function reportErrors() {
-  const report = (event, error) => {
-    if (!error) return;
-    if (error.constructor === Error || error.constructor.name === "Offline") event.preventDefault();
-    toast(error.message, { error: true });
-  };
-  addEventListener("error", (event) => report(event, event.error));
-  addEventListener("unhandledrejection", (event) => report(event, event.reason));
+  const report = (error) => error && toast(error.message, { error: true });
+  addEventListener("error", (event) => report(event.error));
+  addEventListener("unhandledrejection", (event) => report(event.reason));
 }

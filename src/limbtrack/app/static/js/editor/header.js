@@ -42,6 +42,7 @@ function trackingControls(session) {
 
     const [picture, label] = mainButton(session);
     if (main.textContent !== label) show(main, icon(picture), label);
+    main.classList.toggle("complete", picture === "check");
     main.disabled = !running && !pending;
     main.title = session.names.some((one) => one.marked.length) ? "Key: T" : "Mark something first";
 

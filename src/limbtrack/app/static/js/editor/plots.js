@@ -8,18 +8,21 @@ import { spanQuery } from "./rows.js";
 const LINE_COLOURS = ["#17706b", "#b8621b", "#5b54a4"];
 const WHILE_TRACKING_MS = 2000;
 const SETTLE_MS = 200;
+const FIGURE_ROOM = 38;
 
 /** Each bin holds its lowest and highest value, so that no peak is thinned away. */
 function drawLines(session, plot, canvas) {
   const { context, width, height } = surface(canvas);
   const x = across(session, width);
-  const known = plot.lines.flatMap(({ low, high }) => [...low, ...high]).filter((value) => value != null);
+  const known = plot.lines.map(({ low, high }) => [...low, ...high].filter((value) => value != null));
   context.fillStyle = themeColour("soft");
-  if (!known.length) return context.fillText("Nothing is tracked here yet.", 0, height / 2 + 4);
-  const [bottom, top] = [Math.min(...known), Math.max(...known)];
-  const y = (value) => height - 4 - ((value - bottom) / (top - bottom || 1)) * (height - 8);
+  if (!known.flat().length) return context.fillText("Nothing is tracked here yet.", 0, height / 2 + 4);
 
+  // Each line fills the height, and has its own extremes written in its colour.
+  const extremes = known.map((values) => [Math.min(...values), Math.max(...values)]);
   plot.lines.forEach(({ low, high }, line) => {
+    const [bottom, top] = extremes[line];
+    const y = (value) => height - 4 - ((value - bottom) / (top - bottom || 1)) * (height - 8);
     Object.assign(context, { strokeStyle: LINE_COLOURS[line], lineWidth: 1.2, lineJoin: "round" });
     context.beginPath();
     plot.times.forEach((time, bin) => {
@@ -29,12 +32,14 @@ function drawLines(session, plot, canvas) {
     });
     context.stroke();
   });
-
-  Object.assign(context, { textAlign: "right", strokeStyle: "#fff", lineWidth: 4 });
-  for (const [value, baseline] of [[top, 11], [bottom, height - 3]]) {
-    context.strokeText(figure(value), width - 2, baseline);
-    context.fillText(figure(value), width - 2, baseline);
-  }
+  extremes.forEach(([bottom, top], line) => {
+    const right = width - 2 - (extremes.length - 1 - line) * FIGURE_ROOM;
+    Object.assign(context, { textAlign: "right", fillStyle: LINE_COLOURS[line], strokeStyle: "#fff", lineWidth: 5 });
+    for (const [value, baseline] of [[top, 12], [bottom, height - 4]]) {
+      context.strokeText(figure(value), right, baseline);
+      context.fillText(figure(value), right, baseline);
+    }
+  });
 }
 
 function plotLane(session, ruler, key) {
@@ -81,13 +86,13 @@ function plotLane(session, ruler, key) {
   session.on(["span"], () => drawLines(session, plot, canvas));
   session.on([key, "span", "selected", "definitions", "results_revision", "has_results"], fetchPlot);
   session.on(["frame"], fetchReading);
-  new ResizeObserver(fetchPlot).observe(ruler);
+  new ResizeObserver(fetchPlot).observe(canvas);
   return h(".lane.plot", {}, h(".label", {}, chooser, reading), canvas);
 }
 
 export function plots(session, ruler) {
   session.set({ upperPlot: "position", lowerPlot: "speed" });
-  const element = h("div", {}, ["upperPlot", "lowerPlot"].map((key) => plotLane(session, ruler, key)));
+  const element = h(".plots", {}, ["upperPlot", "lowerPlot"].map((key) => plotLane(session, ruler, key)));
   session.on(["has_results"], () => (element.hidden = !session.has_results));
   return element;
 }

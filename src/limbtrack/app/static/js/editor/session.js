@@ -1,6 +1,7 @@
 // The open project: what the server says of it, what the operator has chosen, and every change.
 import { get, numbers, Offline, post, sleep } from "../common/api.js";
 import { clamp } from "../common/format.js";
+import { toast } from "../common/messages.js";
 import { createStore } from "../common/store.js";
 
 const POLL_MS = { busy: 400, idle: 1000 };
@@ -33,10 +34,11 @@ export async function openSession(project) {
     scrubbing: false,
     saving: 0,
     unsaved: false,
+    preparing: false, // the regions of this frame are slow to come
   });
   addEventListener("pagehide", () => {
     const { frame, tab, selected } = session;
-    sessionStorage.setItem(place, JSON.stringify({ frame, tab, selected }));
+    sessionStorage.setItem(place, JSON.stringify({ frame, tab, selected, told: [...told] }));
   });
 
   let queue = Promise.resolve();
@@ -63,9 +65,10 @@ export async function openSession(project) {
     session.set({ playing: false, frame: clamp(Math.round(frame), 0, times.length - 1) });
   session.named = (name = session.selected) => session.names.find((one) => one.name === name);
   session.select = (name) => {
-    const isPoint = session.named(name)?.kind === "point";
-    const partTool = session.tool === "landmark" ? "click" : session.tool;
-    session.set({ selected: name, tool: isPoint ? "landmark" : partTool, removing: false });
+    const partTool = ["box", "brush"].includes(session.tool) ? session.tool : "click";
+    const tool = session.named(name)?.kind === "point" ? "landmark" : partTool;
+    // Away from the Mark tab, a stray click on the picture must not make a mark.
+    session.set({ selected: name, tool: session.tab === "mark" ? tool : "move", removing: false });
   };
 
   // Another tab, the command line and the tracker all change the project too.
@@ -84,7 +87,14 @@ export async function openSession(project) {
   }
 
   session.on(["names"], () => session.named() || session.select(session.names.at(-1)?.name ?? null));
-  session.select(session.selected);
+  const told = new Set(before.told);
+  session.on(["notices"], () => {
+    for (const notice of session.notices.filter((one) => !told.has(one))) {
+      told.add(notice);
+      toast(notice, { lasting: true });
+    }
+  });
+  session.on(["tab"], () => session.select(session.selected));
   poll();
   return session;
 }

@@ -1,6 +1,6 @@
 // The picture, zoomed and panned, under a layer for what the pointer is doing.
 import { drag, h, iconButton, show, svg } from "../common/dom.js";
-import { clamp, sentence } from "../common/format.js";
+import { clamp } from "../common/format.js";
 import { paint, pictureLoader } from "./pictures.js";
 
 const MOST_ZOOM = 16;
@@ -93,12 +93,12 @@ export function createStage(session) {
     const complete = session.names.every(({ name, marked }) => !marked.length || name in session.sightings);
     if (scale && !session.stage && !(complete && session.tracking.running)) load();
   });
-  session.on(["frame", "shown", "playing", "stage", "range"], () => {
+  session.on(["frame", "shown", "playing", "range", "preparing"], () => {
     const [first, last] = session.range;
     const words =
       (session.shown === null && "Opening the video…") ||
       (!session.playing && Math.abs(session.shown - session.frame) > 3 && "Finding the exact frame…") ||
-      (session.stage && `Stage: ${sentence(session.stage)}`) ||
+      (session.preparing && "Getting ready. The first time, this takes a little while…") ||
       ((session.frame < first || session.frame > last) && "Outside the time range");
     badge.hidden = !words;
     show(badge, words);

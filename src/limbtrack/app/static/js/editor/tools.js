@@ -12,6 +12,7 @@ export const TOOLS = {
   move: { label: "Move", key: "M" },
 };
 const SMALLEST_BOX = 5; // CSS pixels
+const REST_MS = 350;
 
 export function toolRail(session) {
   const rail = h(".tools", { role: "toolbar", "aria-label": "Tools" });
@@ -47,18 +48,25 @@ export function useTools(session, stage) {
   const radius = () => session.brush / stage.scale();
   const ring = ([cx, cy], r, kind) => svg("circle", { cx, cy, r, class: kind });
 
-  function wantsRegion() {
+  function takesRegions() {
     const { tool, picking, playing, clicks_use_model, shown, frame } = session;
-    const ready = pointer && stage.holds(stage.pointAt(pointer)) && shown === frame;
-    return ready && tool === "click" && !picking && !playing && !clicks_use_model;
+    return shown === frame && tool === "click" && !picking && !playing && !clicks_use_model;
+  }
+  const wantsRegion = () => takesRegions() && pointer && stage.holds(stage.pointAt(pointer));
+
+  async function regionAt([x, y]) {
+    const { frame, coarseness, project } = session;
+    const slow = setTimeout(() => session.set({ preparing: true }), 1000);
+    return get(`${project.base}/frames/${frame}/region`, { x, y, coarseness }).finally(() => {
+      clearTimeout(slow);
+      session.set({ preparing: false });
+    });
   }
 
   const hoverRegion = latest(async () => {
     if (!wantsRegion()) return;
-    const [x, y] = stage.pointAt(pointer);
-    const { frame, coarseness } = session;
-    const url = `${session.project.base}/frames/${frame}/region`;
-    const { outline } = await get(url, { x, y, coarseness });
+    const { frame } = session;
+    const { outline } = await regionAt(stage.pointAt(pointer));
     if (!wantsRegion() || frame !== session.frame) return;
     const d = outline.map((loop) => `${path(loop)}Z`).join("");
     show(hovered, svg("path", { d, class: removes(pointer) ? "region removing" : "region" }));
@@ -84,7 +92,12 @@ export function useTools(session, stage) {
   }
 
   const uses = {
-    click: (down, at) => markPart("click", { at, coarseness: session.coarseness, remove: removes(down) }),
+    click(down, at) {
+      // Until the pointer moves again, the region's highlight would only hide the new outline.
+      pointer = null;
+      hover();
+      return markPart("click", { at, coarseness: session.coarseness, remove: removes(down) });
+    },
 
     async box(down, [x0, y0]) {
       let [x1, y1] = [x0, y0];
@@ -164,6 +177,13 @@ export function useTools(session, stage) {
       showKnownLength();
     });
   }
+  // A frame on which the operator comes to rest is segmented before the pointer asks for it.
+  let resting;
+  session.on(["shown", "playing", "tool"], () => {
+    clearTimeout(resting);
+    if (session.shown === null || !takesRegions()) return;
+    resting = setTimeout(() => takesRegions() && regionAt([0, 0]).catch(() => {}), REST_MS);
+  });
   session.on(["tool", "frame", "shown", "playing", "coarseness", "brush", "picking"], hover);
   session.on(["picking", "definitions", "tab", "shown"], showKnownLength);
   session.on(["tool", "picking", "saving"], () => {

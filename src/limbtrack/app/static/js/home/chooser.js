@@ -37,18 +37,20 @@ export function chooseFile(title, choose, { projects = true } = {}) {
     show(list, entries.map(entry), !entries.length && h("p.soft", {}, "No videos in this folder."));
   });
 
-  const allow = explained(async () => {
-    await visit((await post("/api/folders", { path: typed.value })).path);
+  const allow = explained(async (path) => {
+    await visit((await post("/api/folders", { path })).path);
     typed.value = "";
   });
   const typed = h("input.grow", {
     type: "text",
     "aria-label": "Another folder",
-    placeholder: "Somewhere else, such as a memory card? Paste the folder’s address here",
-    onkeydown: (event) => event.key === "Enter" && allow(),
+    placeholder: "or paste the address of another folder",
+    onkeydown: (event) => event.key === "Enter" && allow(typed.value),
   });
 
-  visit();
-  const elsewhere = h(".row", {}, typed, h("button", { onclick: allow }, "Use that folder"));
+  const elsewhere = h(".row", {},
+    h("button", { onclick: () => allow("~") }, "Look in my home folder"), typed,
+    h("button", { onclick: () => allow(typed.value) }, "Go"));
+  visit().then(() => list.querySelector("button")?.focus());
   return dialog({ title, wide: true, body: [bar, list, elsewhere, problem] });
 }

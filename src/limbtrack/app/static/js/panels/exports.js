@@ -23,9 +23,19 @@ const GROUPS = {
   },
 };
 
+/** What the user has to do before this kind can be made. */
+function lacking(session, kind) {
+  const { scale, plane } = session.definitions;
+  const hasScale = scale || plane || session.project.cameras;
+  if (["trc", "c3d"].includes(kind) && !hasScale) return "First give a scale in the Measure tab.";
+  const hasAngle = session.measures.some((one) => one.is_angle && !one.missing.length);
+  return kind === "mot" && !hasAngle ? "First add an angle in the Measure tab." : "";
+}
+
 export function exportRow(session, kind, [title, text] = GROUPS["To read and share"][kind]) {
   const url = `${session.project.base}/exports/${kind}`;
   const [buttons, bar, problem] = [h(".row"), h("progress", { max: 1 }), h("p.problem", { role: "alert" })];
+  const note = h("span.note");
   let asked = false; // only the tab that asked for a file downloads it
 
   const make = h("button.small", {
@@ -42,7 +52,10 @@ export function exportRow(session, kind, [title, text] = GROUPS["To read and sha
     if (total) bar.value = done / total;
     else bar.removeAttribute("value");
     problem.textContent = (mine && error) || "";
-    make.disabled = running || !(kind === "marks" ? session.names.length : session.has_results);
+    const marked = session.names.some((one) => one.marked.length);
+    const advice = lacking(session, kind);
+    note.textContent = `${text} ${advice}`;
+    make.disabled = running || advice || !(kind === "marks" ? marked : session.has_results);
     const wanted = mine && running ? [cancel] : [mine && finished && kind === "report" && open, make];
     if (wanted.find(Boolean) !== buttons.firstChild) show(buttons, wanted);
     if (!asked || running) return;
@@ -52,8 +65,8 @@ export function exportRow(session, kind, [title, text] = GROUPS["To read and sha
     toast(`“${title}” is in your downloads.`);
   }
 
-  session.on(["exporting", "has_results", "names"], update);
-  return h(".export", {}, h("strong", {}, title), buttons, h("span.note", {}, text), bar, problem);
+  session.on(["exporting", "has_results", "names", "measures", "definitions"], update);
+  return h(".export", {}, h("strong", {}, title), buttons, note, bar, problem);
 }
 
 /** Rows for all kinds, or for those of `kinds`. */

@@ -6,6 +6,12 @@ import { chooseTemplate } from "./templates.js";
 const button = (label, onclick, picture) =>
   h("button.small", { onclick }, picture && icon(picture), label);
 
+function afterMarking({ running, paused, pending }) {
+  if (running) return "You can look around and correct while tracking runs.";
+  if (!pending) return "Press Next doubtful to check the tracking. Then go on to Measure or Export.";
+  return `Press ${paused ? "Resume" : "Track the rest"}. Only what your marks change is tracked again.`;
+}
+
 function step(session) {
   const entry = session.named();
   if (!entry) {
@@ -34,16 +40,14 @@ function step(session) {
   if (entry.marked.includes(session.shown)) {
     const unnamed = /^part \d+$/.test(name);
     const fresh = `Press New ${KIND_WORDS[kind]} for the next one. When all are marked, press Track.`;
-    const waits = session.tracking.pending && !session.tracking.running;
-    const correction = waits ? "Press Track the rest. Only what your marks change is tracked again."
-      : "Tracking runs forward and backward from each mark.";
-    return [`“${name}” is marked here`, session.has_results ? correction : fresh,
+    return [`“${name}” is marked here`, session.has_results ? afterMarking(session.tracking) : fresh,
       [unnamed && button("Give it a name", () => rename(session)), clear]];
   }
   if (!sighting) {
-    return [`“${name}” is not tracked here yet`,
-      session.tracking.running ? "You can look around and correct while tracking runs."
-        : "Press Track to follow it through the video.", hidden];
+    const [first, last, every] = session.range;
+    const skipped = session.shown < first || session.shown > last || (session.shown - first) % every > 0;
+    const soon = session.has_results ? afterMarking(session.tracking) : "Press Track to follow it through the video.";
+    return [`“${name}” is not tracked here`, skipped ? "The time range leaves this frame out." : soon, hidden];
   }
   if (sighting.status === "lost") {
     return [`“${name}” is lost here`, "If you can see it, click on it. If it really is out of "

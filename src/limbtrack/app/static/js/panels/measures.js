@@ -11,6 +11,7 @@ import { chooseTemplate } from "./templates.js";
 const MORE_OPTIONS = ["title", "facing", "include_inferred", "filter", "statistics"];
 
 const button = (label, onclick, attributes) => h("button.small", { onclick, ...attributes }, label);
+const centimetres = (metres) => Number((100 * metres).toFixed(2));
 const withUnit = (value, unit) => `${figure(value)}${unit === "°" ? "" : " "}${unit}`;
 
 function removable(session, label, changes, ...content) {
@@ -68,8 +69,8 @@ function measureList(session) {
 
 function scaleSection(session) {
   const { scale, plane } = session.definitions;
-  const words = scale ? `A length of ${figure(100 * scale.length_m)} cm`
-    : plane && `A rectangle of ${figure(100 * plane.width_m)} by ${figure(100 * plane.height_m)} cm`;
+  const words = scale ? `A length of ${centimetres(scale.length_m)} cm`
+    : plane && `A rectangle of ${centimetres(plane.width_m)} by ${centimetres(plane.height_m)} cm`;
   return h("section", {}, heading("Scale"),
     words ? h(".list", {}, removable(session, "the scale", { scale: null, plane: null }, h("span.grow", {}, words)))
       : h("p.note", {}, "Without a scale, distances are in pixels. Angles need none."),

@@ -4,6 +4,14 @@ import { field, h, select, show } from "../common/dom.js";
 import { sentence } from "../common/format.js";
 import { schemaForm } from "./form.js";
 
+const STAGES = {
+  clusters: "Clusters",
+  classes: "Soft maps",
+  j: "J-image",
+  seeds: "Seeds",
+  regions: "Regions",
+  merged: "Merged",
+};
 const METHOD_WORDS = {
   fusion: "Standard",
   sam: "For hard footage; slower",
@@ -25,7 +33,10 @@ export function settingsPanel(session) {
   async function start(values) {
     const open = [...form.querySelectorAll("details[open]")].map((one) => one.dataset.table);
     draft = structuredClone(values);
-    const tables = Object.keys(kept.schema.properties).filter((key) => key !== "method");
+    // A method's own table comes first, and only when it is chosen. The standard one serves others too.
+    const keys = Object.keys(kept.schema.properties).filter((key) => key !== "method");
+    const own = keys.filter((key) => [draft.method, kept.schema.properties.method.default].includes(key));
+    const tables = [...own, ...keys.filter((key) => !kept.methods.includes(key))];
     show(form, schemaForm(kept.schema, tables, draft, changed));
     form.querySelectorAll("details").forEach((one) => (one.open = open.includes(one.dataset.table)));
     await changed();
@@ -36,7 +47,7 @@ export function settingsPanel(session) {
     const matches = (name) => JSON.stringify({ ...draft, ...kept.presets[name] }) === JSON.stringify(draft);
     const preset = Object.keys(kept.presets).find(matches) ?? "";
     const presets = Object.keys(kept.presets).map((name) => [name, sentence(name)]);
-    const stages = [["", "The tracked picture"], ...kept.stages.map((name) => [name, sentence(name)])];
+    const stages = Object.entries({ "": "None", ...STAGES });
     const chooseMethod = ({ target: { value } }) =>
       start({ ...draft, ...kept.presets[value], method: value });
     show(top,

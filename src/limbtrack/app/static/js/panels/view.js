@@ -34,6 +34,9 @@ export function viewPanel(session) {
           onchange: ({ target }) => set({ background_colour: target.value }),
         }), "Background colour"),
       h("section", {}, Object.entries(SWITCHES).map(toggle)),
+      view.names && h(".field", {}, h("span", {}, "Place of names"),
+        choices([["corner", "In the corner"], ["beside", "Beside each"]], view.name_place,
+          (name_place) => set({ name_place }))),
       field("Trails", select(trails, {
         value: view.trail_s,
         onchange: ({ target }) => set({ trail_s: Number(target.value) }),
