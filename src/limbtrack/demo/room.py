@@ -26,6 +26,7 @@ from limbtrack.model import Box, Point
 
 METRES_PER_UNIT = 0.005
 PIANO_EDGE = ((478.0, 112.0), (478.0, 352.0))  # its near back edge, 1.2 m high
+NEAREST_KEY = (379.0, 215.0)
 METRONOME = (432.0, 82.0)  # where its wand is hinged
 
 _SKIRTING = 282

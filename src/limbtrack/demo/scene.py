@@ -14,7 +14,7 @@ from limbtrack.demo.looks import LOOKS
 from limbtrack.demo.marking import label_at, mark_part
 from limbtrack.demo.painting import Sprite, as_point, moved, rigid
 from limbtrack.demo.performance import FINGERS, LANDMARKS, Performance, Wander
-from limbtrack.demo.room import METRES_PER_UNIT, PIANO_EDGE, paint_room
+from limbtrack.demo.room import METRES_PER_UNIT, NEAREST_KEY, PIANO_EDGE, paint_room
 from limbtrack.errors import InputError
 from limbtrack.model import Marks, Point, PointMark, Progress, Size
 from limbtrack.video.limits import MAX_SIDE
@@ -203,6 +203,11 @@ class Scene:
         """The top and the foot of the piano on frame 0, and the metres between them."""
         top, foot = moved(self._camera(0), PIANO_EDGE)
         return as_point(top), as_point(foot), math.dist(*PIANO_EDGE) * METRES_PER_UNIT
+
+    @property
+    def keys(self) -> Point:
+        """The front of the nearest white key on frame 0, from which wrist height is measured."""
+        return as_point(moved(self._camera(0), NEAREST_KEY))
 
     @property
     def repetitions(self) -> float:

@@ -10,14 +10,16 @@ import cv2
 import numpy as np
 
 from limbtrack.model import LOST, FrameResult, Mask, PartMark, Sighting, Size, Status
-from limbtrack.trackers.baselines.parts import Part, cells_in, share_out
+from limbtrack.trackers.baselines.parts import Part, SavedPart, cells_in, share_out
 from limbtrack.trackers.baselines.settings import BaselineSettings
 from limbtrack.trackers.outline import outline
 from limbtrack.trackers.points import with_points
 from limbtrack.trackers.protocol import State, Stretch, Sweep
 from limbtrack.trackers.sightings import sight
+from limbtrack.trackers.states import pack, unpack
 from limbtrack.video.protocol import Video
 
+_KEY = "baseline"
 _STRETCH = 30  # frames
 _MOST_EXAMPLES = 6  # marked frames that a part is learnt from
 
@@ -72,6 +74,12 @@ class BaselineTracker(ABC):
 
     def track(self, sweep: Sweep) -> Generator[Stretch, None, None]:
         return with_points(lambda parts: _Run(parts, *self.method()).stretches(), sweep)
+
+
+class _Memory(NamedTuple):
+    followed: np.ndarray  # names
+    parts: dict[str, SavedPart]
+    method: State
 
 
 class _Run:
@@ -167,29 +175,14 @@ class _Run:
         )
 
     def _state(self) -> State:
-        names = self._sweep.marks.part_names
-        state = _filed("method", self._method.state())
-        state["followed"] = np.array([names.index(name) for name in self._parts], int)
-        for name, part in self._parts.items():
-            if part:
-                marked, last, index = part.marked, part.last, names.index(name)
-                numbers = np.array([marked.left, marked.top, last.left, last.top, part.missed])
-                place = {"marked": marked.cells, "last": last.cells, "numbers": numbers}
-                state |= _filed(f"place {index}", place) | _filed(f"model {index}", part.model)
-        return state
+        parts = {name: part.saved() for name, part in self._parts.items() if part}
+        return pack(_Memory(np.array(list(self._parts), str), parts, self._method.state()), _KEY)
 
     def _resume(self, state: State) -> None:
-        self._method.resume(_unfiled("method", state), self._sweep.video, self._size)
-        for index in state["followed"].tolist():
-            part = None
-            if place := _unfiled(f"place {index}", state):
-                numbers = place["numbers"].tolist()
-                marked, last = (
-                    Mask(place["marked"], *numbers[:2]),
-                    Mask(place["last"], *numbers[2:4]),
-                )
-                part = Part(self._size, _unfiled(f"model {index}", state), marked, last, numbers[4])
-            self._parts[self._sweep.marks.part_names[index]] = part
+        memory = unpack(_Memory, state, _KEY)
+        self._method.resume(memory.method, self._sweep.video, self._size)
+        self._parts = dict.fromkeys(memory.followed.tolist())
+        self._parts |= {name: saved.restored(self._size) for name, saved in memory.parts.items()}
 
 
 def _confidence(part: Part, claim: np.ndarray, found: Mask) -> float:
@@ -197,12 +190,3 @@ def _confidence(part: Part, claim: np.ndarray, found: Mask) -> float:
     cells = cells_in(found, part.window)
     growth = np.count_nonzero(cells) / part.area
     return min(cv2.mean(claim, cells.view(np.uint8))[0], 1) * min(growth, 1 / growth)
-
-
-def _filed(folder: str, arrays: State) -> State:
-    return {f"{folder}.{key}": array for key, array in arrays.items()}
-
-
-def _unfiled(folder: str, state: State) -> State:
-    prefix = f"{folder}."
-    return {key[len(prefix) :]: array for key, array in state.items() if key.startswith(prefix)}

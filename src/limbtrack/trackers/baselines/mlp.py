@@ -27,11 +27,15 @@ def _colour(picture: np.ndarray) -> list[np.ndarray]:
 
 def _statistics(picture: np.ndarray) -> list[np.ndarray]:
     """Gradient magnitude, and the neighbourhood's mean gradient, deviation and mean colour."""
-    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    gradient = cv2.magnitude(*(cv2.Sobel(grey, -1, x, 1 - x, scale=0.25) for x in (0, 1)))
-    variance = cv2.blur(grey * grey, (5, 5)) - cv2.blur(grey, (5, 5)) ** 2
-    textures = gradient, cv2.blur(gradient, (5, 5)), np.sqrt(np.maximum(variance, 0))
-    return [*map(cv2.convertScaleAbs, textures), cv2.blur(picture, (5, 5))]
+    # Filters of whole numbers: with floats, OpenCV's rounding depends on the number of threads.
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    across, down = (slope.astype(np.float32) for slope in cv2.spatialGradient(grey))
+    gradient = cv2.convertScaleAbs(np.sqrt(across * across + down * down), alpha=0.25)
+    total = cv2.boxFilter(grey, cv2.CV_32S, (5, 5), normalize=False)
+    squares = cv2.boxFilter(grey.astype(np.uint16) ** 2, cv2.CV_32S, (5, 5), normalize=False)
+    deviation = np.sqrt(25 * squares - total * total, dtype=np.float32)
+    deviation = cv2.convertScaleAbs(deviation, alpha=1 / 25)
+    return [gradient, cv2.blur(gradient, (5, 5)), deviation, cv2.blur(picture, (5, 5))]
 
 
 def _neighbourhood(picture: np.ndarray) -> list[np.ndarray]:

@@ -8,6 +8,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -94,6 +95,23 @@ class Part:
     def after(self, found: Mask | None) -> "Part":
         missed = 0 if found else self.missed + 1
         return Part(self.size, self.model, self.marked, found or self.last, missed)
+
+    def saved(self) -> "SavedPart":
+        corners = np.array([(mask.left, mask.top) for mask in (self.marked, self.last)])
+        return SavedPart(self.model, self.marked.cells, self.last.cells, corners, self.missed)
+
+
+class SavedPart(NamedTuple):
+    model: State
+    marked: np.ndarray
+    last: np.ndarray
+    corners: np.ndarray
+    missed: int
+
+    def restored(self, size: Size) -> Part:
+        first, second = self.corners.tolist()
+        masks = Mask(self.marked, *first), Mask(self.last, *second)
+        return Part(size, self.model, *masks, self.missed)
 
 
 def share_out(

@@ -1,0 +1,80 @@
+"""The `compare` command."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from limbtrack.cli.console import progress_bar, say
+from limbtrack.cli.options import Fps, MarksFile, Output, SettingsFile
+
+# A score's field, its heading, and its decimals.
+_COLUMNS = (
+    ("frames_per_second", "frames/s", 1),
+    ("found", "found", 2),
+    ("J", "J", 3),
+    ("F", "F", 3),
+    ("centroid_error_px", "centroid px", 1),
+)
+
+
+def compare(
+    source: Annotated[
+        Path,
+        typer.Argument(
+            metavar="VIDEO|DIR",
+            help="A video file, a folder of images, or a project whose video and marks to use.",
+        ),
+    ],
+    output: Output,
+    marks: MarksFile = None,
+    methods: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="A,B",
+            help="Each is a method, METHOD:PRESET, METHOD:FILE.toml or jseg. "
+            "If left out, every method but sam.",
+        ),
+    ] = None,
+    truth: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="MASKS",
+            help="A folder of true masks for some frames, as `export masks` writes them.",
+        ),
+    ] = None,
+    settings: SettingsFile = None,
+    frames: Annotated[
+        str | None, typer.Option(metavar="A:B", help="Only from frame A up to, not including, B.")
+    ] = None,
+    every: Annotated[int | None, typer.Option(metavar="N", help="Only every Nth frame.")] = None,
+    fps: Fps = None,
+) -> None:
+    """Run several methods on the same marks, and write a table and a side-by-side video."""
+    from limbtrack.api import comparing
+
+    comparison = comparing.compare(
+        source,
+        marks,
+        output,
+        methods=",".join(methods or comparing.DEFAULT_METHODS),
+        truth=truth,
+        settings=settings,
+        frames=frames,
+        every=every,
+        fps=fps,
+        steps=progress_bar,
+    )
+    columns = _COLUMNS if truth else _COLUMNS[:2]
+    width = max(map(len, ["method", *comparison.projects]))
+    say("method".ljust(width) + "".join(f"{heading:>13}" for _, heading, _ in columns))
+    for score in comparison.scores:
+        if score.name is None:
+            cells = (_cell(getattr(score, field), decimals) for field, _, decimals in columns)
+            say(score.method.ljust(width) + "".join(f"{cell:>13}" for cell in cells))
+    say(f"Wrote {comparison.table}, with a row for each part, and {comparison.video}")
+
+
+def _cell(value: float, decimals: int) -> str:
+    return "-" if math.isnan(value) else f"{value:.{decimals}f}"

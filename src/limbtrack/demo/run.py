@@ -1,0 +1,114 @@
+"""The main job on the built-in scene, from rendering it to a report."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from limbtrack.api.exporting import export
+from limbtrack.api.measuring import define_measures, definitions_of
+from limbtrack.api.steps import Steps, quietly
+from limbtrack.demo.scene import PARTS, Scene
+from limbtrack.errors import InputError
+from limbtrack.exports.drawing import View
+from limbtrack.exports.masks import PaletteEncoder
+from limbtrack.files import explained, whole_file, whole_folder
+from limbtrack.model import Marks, PointMark, Status
+from limbtrack.motion.definitions import Definitions
+from limbtrack.project.footage import check_vacant
+from limbtrack.project.marks_file import read_marks, write_marks
+from limbtrack.project.project import Project
+from limbtrack.trackers.settings import load_settings
+
+DEFAULT_FOLDER = "limbtrack-demo"
+SCENE, MARKS, TRUTH = "scene.mp4", "marks.json", "truth"
+
+# Written first, so that a demo cut short at any moment is still known as one.
+_RECIPE = ".scene"
+_TRUTH_EVERY = 5  # frames
+_EXPORTS = ("tracks", "overlay", "measures", "report")
+
+
+def run_demo(
+    output: Path | str = DEFAULT_FOLDER,
+    scene: Scene | None = None,
+    *,
+    method: str | None = None,
+    steps: Steps = quietly,
+) -> Project:
+    """Render `scene` into the folder `output`, track it, measure it and write a report.
+
+    Calling again resumes, and keeps any marks, measures and view that were changed since.
+    """
+    folder, scene = Path(output), scene or Scene()
+    settings = load_settings(method) if method else None
+    _claim(folder, scene)
+    if not (folder / SCENE).exists():
+        with steps("Rendering the scene") as progress:
+            scene.save(folder / SCENE, progress)
+    if not (folder / MARKS).exists():
+        drawn = scene.marks()
+        points = *drawn.points, PointMark("keys", 0, scene.keys)
+        write_marks(Marks(drawn.parts, points), folder / MARKS, scene.size)
+    marks = read_marks(folder / MARKS, scene.size, len(scene))
+    beside = folder / MARKS, folder / TRUTH
+    project = Project.create(folder, folder / SCENE, marks, settings=settings, beside=beside)
+    if not (folder / TRUTH).exists():
+        _write_truth(scene, folder / TRUTH, project)
+    if definitions_of(project) == Definitions():
+        define_measures(project, _definitions(scene))
+    if project.document("view") is None:  # so many name tags would hide the pianist
+        project.set_document("view", View(names=False).model_dump(mode="json"))
+    with steps("Tracking") as progress:
+        if not project.track(progress):
+            raise InputError(f"{folder}: tracking was stopped; run the same command again")
+    for kind in _EXPORTS:
+        with steps(f"Writing the {kind}") as progress:
+            export(project, kind, progress=progress)
+    return project
+
+
+def landmark_error(project: Project, scene: Scene) -> float:
+    """The median distance, in pixels, from a tracked landmark to where it truly is."""
+    tracks, errors = project.tracks(), []
+    for row, frame in enumerate(tracks.frames.tolist()):
+        joints = scene.joints(frame)
+        errors += [
+            math.dist(tracks.positions[row, column], joints[name])
+            for column, name in enumerate(tracks.names)
+            if name in joints and tracks.status[row, column] == Status.TRACKED
+        ]
+    return float(np.median(errors)) if errors else math.nan
+
+
+def _claim(folder: Path, scene: Scene) -> None:
+    """Make `folder` this scene's, unless it holds anything else."""
+    recipe = folder / _RECIPE
+    with explained(folder):
+        if recipe.exists():
+            if recipe.read_bytes() != repr(scene).encode():
+                raise InputError(f"{folder}: holds the demo of another scene; choose a new folder")
+            return
+        if Project.exists(folder):
+            raise InputError(f"{folder}: holds another project; choose a new or empty folder")
+        check_vacant(folder, ())
+        folder.mkdir(parents=True, exist_ok=True)
+    with whole_file(recipe) as draft:
+        draft.write_bytes(repr(scene).encode())
+
+
+def _write_truth(scene: Scene, path: Path, project: Project) -> None:
+    colours = project.colours()
+    encoder = PaletteEncoder(scene.size, [colours.get(name, (255, 255, 255)) for name in PARTS])
+    with whole_folder(path) as draft:
+        for number in range(0, len(scene), _TRUTH_EVERY):
+            (draft / f"{number:06}.png").write_bytes(encoder.encode(scene.labels(number)))
+
+
+def _definitions(scene: Scene) -> dict[str, object]:
+    top, foot, metres = scene.known_length
+    return {
+        "title": "The demo pianist",
+        "templates": ["pianist side"],
+        "scale": {"points": [top, foot], "length_m": metres, "direction": "vertical"},
+    }
