@@ -161,6 +161,18 @@ def test_damage_is_known_before_its_picture_arrives(tmp_path, monkeypatch, threa
                 assert number in video.damaged or number_on(picture) == number
 
 
+def test_a_hole_that_the_hevc_decoder_overlooks(tmp_path):
+    path = encode(tmp_path / "a.mp4", "libx265", HEVC)
+    data = bytearray(path.read_bytes())
+    start, size = making.packet_spans(path)[open_video(path).index.keys[1]]
+    data[start + size // 2 : start + size // 2 + 64] = bytes(64)
+    path.write_bytes(data)
+    video = open_video(path)
+    with pytest.warns(InputWarning, match="damaged"):
+        list(video.read(range(70)))
+    assert set(range(22, 44)) <= video.damaged < set(range(17, 44))
+
+
 def test_threads_do_not_change_the_pixels(path, monkeypatch):
     alone = list(open_video(path).read(range(70), (50, 20)))
     monkeypatch.setattr(decoder, "_THREADED_PIXELS", 0)

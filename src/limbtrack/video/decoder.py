@@ -164,6 +164,8 @@ class Decoder:
                 if packet_role is Role.BROKEN:
                     self._damaged.update(index.dependants(ordinal))
                     continue
+                if packet.is_corrupt and not self._nears_key(ordinal):  # TS packets were lost
+                    self._damaged.update(index.dependants(ordinal))
                 if packet_role is Role.LEAF and may_skip and not self._wanted(number):
                     continue
                 if number >= 0:
@@ -195,6 +197,11 @@ class Decoder:
             if number > last:
                 last = number
                 yield number, frame
+
+    def _nears_key(self, ordinal: int) -> bool:
+        """Where whole recordings are joined, the packets just before count as corrupt too."""
+        following = self._index.packets["key"][ordinal + 1 : ordinal + 4]
+        return bool(following.any()) or not len(following)
 
     def _is_repeat(self, number: int) -> bool:
         size = self._index.packets["size"][self._index.ordinals[number]]

@@ -47,7 +47,9 @@ class Index:
         key = int(np.searchsorted(self.keys, ordinal, "right"))
         end = self.keys[key] if key < len(self.keys) else len(self.numbers)
         numbers = self.numbers[ordinal:end]
-        # In an open group, frames that are stored after the next key frame are shown before it.
+        if key and 0 <= self.numbers[ordinal] < (key_number := self.numbers[self.keys[key - 1]]):
+            return numbers[(numbers >= 0) & (numbers < key_number)].tolist()  # a leading frame
+        # In an open group, leading frames are stored after the next key frame but shown before it.
         leading = self.numbers[end : end + MAX_REORDERING]
         numbers = np.append(numbers, leading[leading < leading[:1]])
         return numbers[numbers >= 0].tolist()
