@@ -149,11 +149,17 @@ def test_trc_in_opensim(case):
 
 def test_mot_in_both_of_opensims_readers(case):
     opensim, path = heavy_reader("opensim"), case.exported("mot")
-    storage = opensim.Storage(path)
+    table = opensim.TimeSeriesTable(path)
+    assert list(table.getColumnLabels()) == ["coude_plie", "time_2"]
+    case.check_angles(table.getIndependentColumn(), table.getMatrix().to_numpy())
+
+    storage, columns = opensim.Storage(path), [opensim.ArrayDouble() for _ in range(3)]
     assert storage.isInDegrees()
-    for table in opensim.TimeSeriesTable(path), storage.exportToTable():
-        assert list(table.getColumnLabels()) == ["coude_plie", "time_2"]
-        case.check_angles(table.getIndependentColumn(), table.getMatrix().to_numpy())
+    storage.getTimeColumn(columns[0])
+    storage.getDataColumn("coude_plie", columns[1])
+    storage.getDataColumn("time_2", columns[2])
+    values = np.array([[column.get(n) for n in range(column.size())] for column in columns]).T
+    case.check_angles(values[:, 0], values[:, 1:])
 
 
 def test_dlc_and_the_arrays_in_movement(case):
