@@ -11,7 +11,7 @@ from limbtrack.regions.meanshift import find_basins
 from limbtrack.regions.settings import RegionSettings
 
 _BYTES_A_CLASS = 12  # for each pixel: its memberships, and two frames' window sums
-_MOST_BASINS = 1024  # joining them costs the square of this
+_MOST_BASINS = 256  # joining them costs the square of this
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,12 +12,14 @@ from functools import lru_cache
 import numpy as np
 from numba import njit
 
-from limbtrack.regions.membership import MARGIN, ClassMap
+from limbtrack.regions.membership import MARGIN, TILE, ClassMap, Planes
 
 HALF_WIDTHS = (1, 3, 3, 4, 4, 4, 3, 3, 1)
 WINDOW = np.abs(np.arange(-MARGIN, MARGIN + 1)) <= np.array(HALF_WIDTHS)[:, None]
 LARGEST_J = 2.0
 
+_SPAN = TILE + 2 * MARGIN
+_POSITIVE = 2**30 - 1  # shows the compiler that an index never wraps, so that its loop vectorises
 _TINY = np.float32(1e-6)
 _TWO, _THREE, _FOUR = np.float32(2), np.float32(3), np.float32(4)
 
@@ -36,15 +38,32 @@ def j_image(
     planes = classes.planes(frame, stride_of(scale))
     if parents is None:
         return j_and_counts(planes)[0]
-    return j_ratio(*_sum_within(planes, np.pad(parents, MARGIN, constant_values=-1), WINDOW))
+    return _j_within(planes, parents)
 
 
-def j_and_counts(planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def j_and_counts(planes: Planes) -> tuple[np.ndarray, np.ndarray]:
     """J over whole windows, and each class's weight in each window, which J_t needs."""
-    shape = (planes.shape[1] - 2 * MARGIN, planes.shape[2] - 2 * MARGIN)
-    explained, counts = np.zeros(shape, np.float32), np.zeros((len(planes), *shape), np.float32)
-    _sum_whole(planes, planes.any(axis=2), explained, counts)
-    return j_ratio(explained, *_window_moments(shape)), counts
+    shape = (planes.shares.shape[1] - 2 * MARGIN, planes.shares.shape[2] - 2 * MARGIN)
+    explained = np.zeros(shape, np.float32)
+    counts = np.zeros((len(planes.shares), *shape), np.float32)
+    _sum_whole(planes.shares, _in_windows(planes), explained, counts)
+    explained = explained[:, : planes.columns]
+    return j_ratio(explained, *_window_moments(explained.shape)), counts
+
+
+def _j_within(planes: Planes, parents: np.ndarray) -> np.ndarray:
+    rows, columns = parents.shape
+    framed = np.full(planes.shares.shape[1:], -1, np.int32)
+    framed[MARGIN : MARGIN + rows, MARGIN : MARGIN + columns] = parents
+    terms = np.zeros((3, rows, framed.shape[1] - 2 * MARGIN), np.float32)
+    _sum_masked(planes.shares, planes.present, _in_windows(planes), framed, terms)
+    return j_ratio(*terms[..., :columns])
+
+
+def _in_windows(planes: Planes) -> np.ndarray:
+    """The bits of the classes in any window of each tile."""
+    rows = len(planes.present) - 2 * MARGIN
+    return np.bitwise_or.reduce([planes.present[i : i + rows] for i in range(len(WINDOW))])
 
 
 def j_ratio(explained: np.ndarray, off_centre: np.ndarray, squares: np.ndarray) -> np.ndarray:
@@ -86,92 +105,93 @@ def _sum_whole(
     planes: np.ndarray, present: np.ndarray, explained: np.ndarray, counts: np.ndarray
 ) -> None:
     """The window's columns hold 3, 7 or 9 samples: sum each kind once, then add across."""
-    width = planes.shape[2]
-    sum3, sum7 = np.empty(width, np.float32), np.empty(width, np.float32)
-    sum9, down3 = np.empty(width, np.float32), np.empty(width, np.float32)
-    down7, down9 = np.empty(width, np.float32), np.empty(width, np.float32)
-    across = np.empty(width, np.float32)
+    sum3, sum7 = np.empty(_SPAN, np.float32), np.empty(_SPAN, np.float32)
+    sum9, down3 = np.empty(_SPAN, np.float32), np.empty(_SPAN, np.float32)
+    down7, down9 = np.empty(_SPAN, np.float32), np.empty(_SPAN, np.float32)
+    across = np.empty(TILE, np.float32)
     for c in range(len(planes)):
         p = planes[c]
         for y in range(len(explained)):
-            needed = False
-            for row in range(9):
-                needed |= present[c, y + row]
-            if not needed:
-                continue
-            for x in range(width):
-                sum3[x] = p[y + 3, x] + p[y + 4, x] + p[y + 5, x]
-                down3[x] = p[y + 5, x] - p[y + 3, x]
-            for x in range(width):
-                a, b, d, e = p[y + 1, x], p[y + 2, x], p[y + 6, x], p[y + 7, x]
-                sum7[x] = sum3[x] + a + b + d + e
-                down7[x] = down3[x] + _TWO * (d - b) + _THREE * (e - a)
-            for x in range(width):
-                a, b = p[y, x], p[y + 8, x]
-                sum9[x] = sum7[x] + a + b
-                down9[x] = down7[x] + _FOUR * (b - a)
-            for x in range(width - 8):
-                a, b, d, e = sum7[x + 1], sum7[x + 2], sum7[x + 6], sum7[x + 7]
-                left, right, first, last = sum9[x + 3], sum9[x + 5], sum3[x], sum3[x + 8]
-                counts[c, y, x] = first + a + b + left + sum9[x + 4] + right + d + e + last
-                across[x] = (
-                    right - left + _TWO * (d - b) + _THREE * (e - a) + _FOUR * (last - first)
-                )
-            for x in range(width - 8):
-                down = down3[x] + down7[x + 1] + down7[x + 2] + down9[x + 3] + down9[x + 4]
-                down += down9[x + 5] + down7[x + 6] + down7[x + 7] + down3[x + 8]
-                explained[y, x] += (across[x] * across[x] + down * down) / (counts[c, y, x] + _TINY)
+            for tile in range(present.shape[1]):
+                if not present[y, tile] >> c & 1:
+                    continue
+                at = tile * TILE & _POSITIVE
+                for x in range(_SPAN):
+                    a, b = p[y + 3, at + x], p[y + 5, at + x]
+                    sum3[x], down3[x] = a + p[y + 4, at + x] + b, b - a
+                for x in range(_SPAN):
+                    a, b = p[y + 1, at + x], p[y + 2, at + x]
+                    d, e = p[y + 6, at + x], p[y + 7, at + x]
+                    sum7[x] = sum3[x] + a + b + d + e
+                    down7[x] = down3[x] + _TWO * (d - b) + _THREE * (e - a)
+                for x in range(_SPAN):
+                    a, b = p[y, at + x], p[y + 8, at + x]
+                    sum9[x], down9[x] = sum7[x] + a + b, down7[x] + _FOUR * (b - a)
+                for x in range(TILE):
+                    a, b, d, e = sum7[x + 1], sum7[x + 2], sum7[x + 6], sum7[x + 7]
+                    left, right, first, last = sum9[x + 3], sum9[x + 5], sum3[x], sum3[x + 8]
+                    counts[c, y, at + x] = first + a + b + left + sum9[x + 4] + right + d + e + last
+                    outer = _THREE * (e - a) + _FOUR * (last - first)
+                    across[x] = right - left + _TWO * (d - b) + outer
+                for x in range(TILE):
+                    down = down3[x] + down7[x + 1] + down7[x + 2] + down9[x + 3] + down9[x + 4]
+                    down += down9[x + 5] + down7[x + 6] + down7[x + 7] + down3[x + 8]
+                    moment = across[x] * across[x] + down * down
+                    explained[y, at + x] += moment / (counts[c, y, at + x] + _TINY)
 
 
-def _sum_within(
-    planes: np.ndarray, parents: np.ndarray, window: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The three terms of `j_ratio`, over the samples that share their centre's parent."""
-    # One class that holds everything explains just |sum z|^2 / N.
-    planes = np.concatenate([planes, np.ones_like(planes[:1])])
-    sums = np.zeros((3, *(side - 2 * MARGIN for side in parents.shape)), np.float32)
-    _sum_masked(planes, planes.any(axis=2), parents, window, sums)
-    return sums[0], sums[1], sums[2]
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 def _sum_masked(
     planes: np.ndarray,
+    in_rows: np.ndarray,
     present: np.ndarray,
     parents: np.ndarray,
-    window: np.ndarray,
-    sums: np.ndarray,
+    terms: np.ndarray,
 ) -> None:
-    width = sums.shape[2]
-    same = np.empty((9, 9, width), np.float32)
-    count, across = np.empty(width, np.float32), np.empty(width, np.float32)
-    down = np.empty(width, np.float32)
-    for y in range(sums.shape[1]):
-        for i in range(9):
-            for j in range(9):
-                square, used = np.float32((i - 4) ** 2 + (j - 4) ** 2), window[i, j]
-                for x in range(width):
-                    same[i, j, x] = used & (parents[y + i, x + j] == parents[y + 4, x + 4])
-                    sums[2, y, x] += square * same[i, j, x]
-        for c in range(len(planes)):
-            for x in range(width):
-                count[x] = across[x] = down[x] = 0
+    """The three terms of `j_ratio`, over the samples that share their centre's parent."""
+    same = np.zeros(81 * TILE, np.float32)
+    sums = np.empty(6 * TILE, np.float32)  # count, across and down: of a class, then of all
+    for y in range(terms.shape[1]):
+        for tile in range(present.shape[1]):
+            bits, at = present[y, tile], tile * TILE & _POSITIVE
+            if not bits & (bits - 1):  # J of a single class is 0
+                continue
             for i in range(9):
-                if not present[c, y + i]:
+                for j in range(4 - HALF_WIDTHS[i] & _POSITIVE, 5 + HALF_WIDTHS[i]):
+                    square, tap = np.float32((i - 4) ** 2 + (j - 4) ** 2), (9 * i + j) * TILE
+                    for x in range(TILE):
+                        same[tap + x] = parents[y + i, at + x + j] == parents[y + 4, at + x + 4]
+                    for x in range(TILE):
+                        terms[2, y, at + x] += square * same[tap + x]
+            for x in range(6 * TILE):
+                sums[x] = 0
+            for c in range(len(planes)):
+                if not bits >> c & 1:
                     continue
-                row, weights = planes[c, y + i], same[i]
-                for x in range(width):
-                    total = moment = np.float32(0)
-                    for j in range(9):
-                        share = weights[j, x] * row[x + j]
-                        total += share
-                        moment += np.float32(j - 4) * share
-                    count[x] += total
-                    across[x] += moment
-                    down[x] += np.float32(i - 4) * total
-            term = sums[(c + 1) // len(planes), y]
-            for x in range(width):
-                term[x] += (across[x] * across[x] + down[x] * down[x]) / (count[x] + _TINY)
+                for i in range(9):
+                    if not in_rows[y + i, tile] >> c & 1:
+                        continue
+                    for x in range(TILE):
+                        total = moment = np.float32(0)
+                        for j in range(9):
+                            share = same[(9 * i + j) * TILE + x] * planes[c, y + i, at + x + j]
+                            total += share
+                            moment += np.float32(j - 4) * share
+                        sums[x] += total
+                        sums[TILE + x] += moment
+                        sums[2 * TILE + x] += np.float32(i - 4) * total
+                _explain(sums, 0, terms[0, y], at)
+                for x in range(3 * TILE):
+                    sums[3 * TILE + x] += sums[x]
+                    sums[x] = 0
+            _explain(sums, 3 * TILE, terms[1, y], at)
+
+
+@njit(cache=True, nogil=True, error_model="numpy", inline="always")
+def _explain(sums: np.ndarray, first: int, term: np.ndarray, at: int) -> None:
+    for x in range(TILE):
+        across, down = sums[first + TILE + x], sums[first + 2 * TILE + x]
+        term[at + x] += (across * across + down * down) / (sums[first + x] + _TINY)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

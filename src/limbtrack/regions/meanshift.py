@@ -9,7 +9,7 @@ from limbtrack.regions.settings import ClusteringSettings, HashingSettings
 _WIDEST_BANDWIDTH = 25.0  # the widest that the thesis found; an outlier's would cover everything
 _MOST_SHIFTS = 50
 _TOLERANCE = 0.01  # of a bandwidth
-_LANDING = 0.5  # a path that comes this near a labelled point, in bandwidths, takes its label
+_LANDING = 0.5  # in bandwidths: a path takes with it the points this near, or takes their label
 
 
 def find_basins(
@@ -58,14 +58,16 @@ def _climb(
 ) -> np.ndarray:
     """Iterate equation 4.5. A row of `samples` is a colour, 1 / h^2 and its weight / h^5."""
     cuts, starts, members = buckets
-    labels = np.zeros(len(samples), np.int32)  # from 1
+    labels = np.zeros(len(samples), np.int32)  # from 1; -1 on the current path
     seen = np.zeros(len(samples), np.int32)  # at which query; hashed cells overlap
-    path = np.zeros(_MOST_SHIFTS + 1, np.int32)
+    path = np.zeros(len(samples), np.int32)
     modes = query = 0
     for start in order:
+        if labels[start]:
+            continue
         x, y, z = samples[start, 0], samples[start, 1], samples[start, 2]
-        path[0], length, label = start, 1, np.int64(labels[start])
-        while not label and length <= _MOST_SHIFTS:
+        path[0], labels[start], length, label = start, -1, 1, -1
+        for _ in range(_MOST_SHIFTS):
             query += 1
             total = shift_x = shift_y = shift_z = 0.0
             closest, least = start, landing**2
@@ -92,13 +94,15 @@ def _climb(
                         shift_z += weight * dz
                         if squared < least:
                             closest, least = np.int64(n), squared
-            path[length], label = closest, np.int64(labels[closest])
-            length += 1
+                        if squared < landing**2 and not labels[n]:
+                            path[length], labels[n] = n, -1
+                            length += 1
+            label = labels[closest]
             moved = (shift_x * shift_x + shift_y * shift_y + shift_z * shift_z) * samples[start, 3]
-            if moved <= (_TOLERANCE * total) ** 2:  # also an empty window, which stays put
+            if label > 0 or moved <= (_TOLERANCE * total) ** 2:  # an empty window stays put
                 break
             x, y, z = x + shift_x / total, y + shift_y / total, z + shift_z / total
-        if not label:
+        if label < 0:
             modes += 1
             label = modes
         for step in range(length):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -11,8 +12,17 @@ from limbtrack.regions.colours import Palette, convert, make_palette, nearest
 from limbtrack.regions.settings import RegionSettings
 
 MARGIN = 4  # the reach of the J window, in samples
+TILE = 64  # a whole number of SIMD vectors on any processor
 _RIDGE = 1.0  # added to the variances, since flat and grey clusters have singular ones
 _NEGLIGIBLE = 1e-4
+
+
+class Planes(NamedTuple):
+    """One frame's memberships, laid out so that windows are summed a tile of a row at a time."""
+
+    shares: np.ndarray  # float32 (classes, rows, whole tiles), amid `MARGIN` zeros
+    present: np.ndarray  # (rows, tiles): a bit for each class in that tile or its margins
+    columns: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,17 +36,17 @@ class ClassMap:
         """Each pixel's likeliest class."""
         return self.table.argmax(axis=1)[self.index]
 
-    def planes(self, frame: int, stride: int = 1) -> np.ndarray:
-        """Mean memberships of blocks of `stride` pixels square, amid `MARGIN` zeros.
-
-        The result is float32 (classes, rows, columns).
-        """
+    def planes(self, frame: int, stride: int = 1) -> Planes:
+        """Mean memberships of blocks of `stride` pixels square."""
         index = self.index[frame]
-        if stride > 1:
+        if index.shape[0] % stride or index.shape[1] % stride:
             index = np.pad(index, [(0, -side % stride) for side in index.shape], mode="edge")
-        shape = (side // stride + 2 * MARGIN for side in index.shape)
-        planes = np.zeros((self.table.shape[1], *shape), np.float32)
-        _scatter(index, *self._sparse, stride.bit_length() - 1, planes)
+        rows, columns = index.shape[0] // stride, index.shape[1] // stride
+        tiles = -(-columns // TILE)
+        shape = (self.table.shape[1], rows + 2 * MARGIN, tiles * TILE + 2 * MARGIN)
+        planes = Planes(np.zeros(shape, np.float32), np.zeros((shape[1], tiles), np.int64), columns)
+        _scatter(index, *self._sparse, stride.bit_length() - 1, planes.shares)
+        _note_classes(index, self._bits, stride, planes.present)
         return planes
 
     @cached_property
@@ -45,6 +55,11 @@ class ClassMap:
         entries, classes = np.divmod(np.flatnonzero(self.table > 0), self.table.shape[1])
         starts = np.append(0, np.cumsum(np.bincount(entries)))
         return starts.astype(np.uint32), classes.astype(np.uint8), self.table[entries, classes]
+
+    @cached_property
+    def _bits(self) -> np.ndarray:
+        starts, classes, _ = self._sparse
+        return np.bitwise_or.reduceat(1 << classes.astype(np.int64), starts[:-1])
 
 
 def map_classes(
@@ -119,3 +134,15 @@ def _scatter(
             while place < starts[entry + np.uint32(1)]:
                 planes[classes[place], row, column] += shares[place] * weight
                 place = np.uint32(place + 1)
+
+
+@njit(cache=True, nogil=True)
+def _note_classes(index: np.ndarray, bits: np.ndarray, stride: int, present: np.ndarray) -> None:
+    for y in range(len(index)):
+        for tile in range(present.shape[1]):
+            start = max((tile * TILE - MARGIN) * stride, 0)
+            stop = min((tile * TILE + TILE + MARGIN) * stride, index.shape[1])
+            found = 0
+            for x in range(np.uint64(start), np.uint64(stop)):
+                found |= bits[np.uint32(index[y, x])]
+            present[y // stride + MARGIN, tile] |= found

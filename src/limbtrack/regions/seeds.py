@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from limbtrack.regions.growing import find_patches, mean_by_parent, unite
 from limbtrack.regions.hierarchy import find_roots
+from limbtrack.regions.patches import Patches, find_patches, mean_and_deviation, unite
 
 _DEVIATIONS = (-0.5, -0.3, -0.1, 0.1, 0.3, 0.5)
 _ROUNDING = 1e-6  # so that a flat region is at most its own mean
@@ -18,29 +18,23 @@ def threshold_seeds(j: np.ndarray, parents: np.ndarray, smallest: float) -> np.n
 
     Each parent takes the threshold, mean + a x deviation, that gives it most seeds.
     """
-    everywhere = np.ones(j.shape, bool)
-    mean = mean_by_parent(j, parents, everywhere)
-    deviation = np.sqrt(mean_by_parent((j - mean) ** 2, parents, everywhere))
-    trials, counts = [], []
-    for factor in _DEVIATIONS:
-        patches, sizes = find_patches(parents, j <= mean + factor * deviation + _ROUNDING)
-        trials.append((sizes >= smallest).take(patches))
-        owners = parents_of(patches, parents)[sizes >= smallest]
-        counts.append(np.bincount(owners, minlength=parents.max() + 1))
-    best = np.argmax(counts, axis=0).take(parents)
-    return find_patches(parents, np.take_along_axis(np.array(trials), best[None], 0)[0])[0]
+    mean, deviation = mean_and_deviation(j, parents)
+    limits = mean + np.outer(_DEVIATIONS, deviation) + _ROUNDING
+    trials = (find_patches(j, parents, limit) for limit in limits)
+    counts = [np.bincount(t.parents[t.sizes >= smallest], minlength=len(mean)) for t in trials]
+    best = limits[np.argmax(counts, axis=0), np.arange(len(mean))]
+    return _number(find_patches(j, parents, best), smallest, j.shape)
 
 
 def minimum_seeds(relief: np.ndarray, parents: np.ndarray) -> np.ndarray:
     """A seed at each local minimum, however small, so that thin things get regions too."""
-    return find_patches(parents, relief <= cv2.erode(relief, _FLOOR))[0]
+    heights = relief - cv2.erode(relief, _FLOOR)
+    return _number(find_patches(heights, parents, np.zeros(parents.max() + 1)), 1, relief.shape)
 
 
-def parents_of(labels: np.ndarray, parents: np.ndarray) -> np.ndarray:
-    """A table of each label's parent."""
-    table = np.zeros(labels.max() + 1, np.int32)
-    table[labels.ravel()] = parents.ravel()
-    return table
+def _number(patches: Patches, smallest: float, shape: tuple[int, ...]) -> np.ndarray:
+    kept = patches.sizes >= smallest
+    return patches.paint(np.cumsum(kept) * kept, np.zeros(shape, np.int32))
 
 
 def track_seeds(
@@ -59,9 +53,10 @@ def track_seeds(
     roots = np.arange(offsets[-1] + 1, dtype=np.int32)
     for t, steady in enumerate(still):
         linked = steady & (seeds[t] > 0) & (seeds[t + 1] > 0) & (parents[t] == parents[t + 1])
-        width = np.int64(counts[t + 1] + 1)
-        for pair in np.unique(seeds[t][linked] * width + seeds[t + 1][linked]).tolist():
-            unite(roots, offsets[t] + pair // width, offsets[t + 1] + pair % width)
+        earlier, later = seeds[t][linked], seeds[t + 1][linked]
+        fresh = (np.diff(earlier, prepend=0) != 0) | (np.diff(later, prepend=0) != 0)
+        for old, new in set(zip(earlier[fresh].tolist(), later[fresh].tolist(), strict=True)):
+            unite(roots, offsets[t] + old, offsets[t + 1] + new)
     roots = find_roots(roots)
     tables = [np.append(0, table) for table in np.split(roots[1:], offsets[1:-1])]
     lives = sum(np.bincount(table, minlength=len(roots)) > 0 for table in tables)

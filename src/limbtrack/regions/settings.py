@@ -152,17 +152,17 @@ def _power(value: float, of: str) -> float:
 
 class ContrastSettings(Entry):
     limit: float = Field(
-        -2.8, ge=-50, le=50, description="Merging stops at this cost. Higher gives fewer regions."
+        -1.8, ge=-50, le=50, description="Merging stops at this cost. Higher gives fewer regions."
     )
     gradient: float = _power(2.2, "the gradient on the border, over that of its surroundings")
-    fine_j: float = _power(0.35, "J at scale 1 on the border")
-    coarse_j: float = _power(0.5, "J at scale 3 on the border")
-    classes: float = _power(0.2, "the difference between the regions' class histograms")
-    chroma: float = _power(0.23, "the difference between their red-green histograms")
-    texture: float = _power(0.35, "the difference between their gradient histograms")
-    smaller: float = _power(0.2, "the smaller region's size")
-    larger: float = _power(0.35, "the larger region's size")
-    embrace: float = _power(2.3, "the border's share of the shorter outline, which lowers the cost")
+    fine_j: float = _power(0.18, "J at scale 1 on the border")
+    coarse_j: float = _power(0.26, "J at scale 3 on the border")
+    classes: float = _power(0.18, "the difference between the regions' class histograms")
+    chroma: float = _power(0.2, "the difference between their red-green histograms")
+    texture: float = _power(0.25, "the difference between their gradient histograms")
+    smaller: float = _power(0.16, "the smaller region's size")
+    larger: float = _power(0.3, "the larger region's size")
+    embrace: float = _power(1.7, "the border's share of the shorter outline, which lowers the cost")
 
 
 class StagePictureSettings(Entry):
@@ -194,27 +194,28 @@ class RegionSettings(Entry):
     )
 
 
-def _preset(**tables: dict[str, object]) -> RegionSettings:
+def _preset(**tables: object) -> RegionSettings:
     return RegionSettings.model_validate(tables)
 
 
 _LINKED_STACKS = {"length": 5, "link_threshold": 0.6, "link_distance": True}
-_TWO_SCALES = {"largest_scale": 3, "smallest_scale": 2, "seeds": "threshold", "gradient_weight": 0}
+_J_ALONE = {"seeds": "threshold", "gradient_weight": 0}
 
 PRESETS: dict[str, RegionSettings] = {
     "default": RegionSettings(),
     "thesis": _preset(
         stacks=_LINKED_STACKS | {"working_pixels": 320 * 240},
-        clustering={"colour_bits": 6, "bandwidth": 3, "cluster_distance": 10},
+        clustering={"colour_bits": 6, "bandwidth": 3, "cluster_distance": 25},
         classes={"most_classes": 40},
-        splitting=_TWO_SCALES,
+        # At the thesis' scales, 3 and 2, a head under 30 pixels wide gets no seed.
+        splitting=_J_ALONE | {"largest_scale": 2, "smallest_scale": 1, "smallest_seed": 16},
         merging={"criterion": "joint", "fewest_regions": 24},
     ),
     "jseg": _preset(
-        stacks={**_LINKED_STACKS},
+        stacks=_LINKED_STACKS,
         clustering={"algorithm": "kmeans", "colour_bits": 6, "cluster_distance": 16},
         classes={"membership": "hard", "most_classes": 40},
-        splitting=_TWO_SCALES,
+        splitting=_J_ALONE | {"largest_scale": 3, "smallest_scale": 2},
         merging={"criterion": "histogram", "fewest_regions": 1},
     ),
 }

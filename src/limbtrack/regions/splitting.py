@@ -93,7 +93,7 @@ def _measure_finest(classes: ClassMap, found: Splitting, with_time: bool) -> Non
         j, counts = j_and_counts(classes.planes(frame))
         found.j[1].append(j)
         if with_time and earlier is not None:
-            found.temporal_j.append(temporal_j(earlier, counts))
+            found.temporal_j.append(temporal_j(earlier, counts)[:, : j.shape[1]])
         earlier = counts
 
 
@@ -121,6 +121,6 @@ def _number_regions(labels: np.ndarray, parents: np.ndarray) -> np.ndarray:
     """Number the regions from 0. What no seed reached stays whole, as the rest of its parent."""
     if not labels.all():
         labels = np.where(labels, labels, parents + labels.max() + 1)
-    used = np.zeros(labels.max() + 1, bool)
-    used[labels.ravel()] = True
+    flat, used = labels.ravel(), np.zeros(labels.max() + 1, bool)
+    used[flat[0]] = used[flat[1:][flat[1:] != flat[:-1]]] = True
     return (np.cumsum(used, dtype=np.int32) - 1).take(labels)
