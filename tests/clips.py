@@ -75,6 +75,7 @@ class ColourTracker:
 
     def track(self, sweep):
         self.sweeps.append(visited := [])
+        assert len(self.sweeps) < 300, "the run loop goes round in circles"
         state, carriers = dict(sweep.state or {}), {m.name: m.on for m in sweep.marks.points}
         for frame in sweep.frames:
             picture, marks = sweep.video.frame(frame), sweep.marks.on_frame(frame)
@@ -93,7 +94,7 @@ class ColourTracker:
                 if name in places:
                     state[name] = places[name] - base
                 if name in state:
-                    x, y = state[name] + base
+                    x, y = places.get(name, state[name] + base)
                     status = Status.MARKED if name in marked else Status.TRACKED
                     found[name] = LOST if np.isnan(x) else Sighting(status, x, y, 0.9)
             visited.append(frame)

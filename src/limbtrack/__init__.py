@@ -3,6 +3,10 @@
 from importlib import import_module
 from typing import Any
 
+from limbtrack import kernel_cache
+
+kernel_cache.provide()
+
 # Resolved on first use, so that `limbtrack --help` does not wait for NumPy and Numba.
 _HOMES = {
     "InputError": "errors",
@@ -16,6 +20,7 @@ _HOMES = {
     "open_video": "video.source",
     "Settings": "trackers.settings",
     "load_settings": "trackers.settings",
+    "read_marks": "project.marks_file",
     "Project": "project.project",
     "track": "api.tracking",
     "export": "api.exporting",
@@ -24,6 +29,9 @@ _HOMES = {
     "inspect": "api.inspecting",
     "compare": "api.comparing",
     "measure": "api.measuring",
+    "define_measures": "api.measuring",
+    "compare_report": "api.measuring",
+    "Definitions": "motion.definitions",
     "calibrate": "api.calibrating",
     "triangulate": "api.triangulating",
     "run_demo": "demo.run",

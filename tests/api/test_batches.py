@@ -111,6 +111,7 @@ def until(condition):
 
 
 @pytest.mark.skipif(not find_spec("distributed"), reason="needs the extra `cluster`")
+@pytest.mark.filterwarnings("ignore:.*no workers yet")
 def test_a_cluster_outlives_a_killed_worker(tmp_path):
     clip = DiscClip(frames=300)
     video = clip.save(tmp_path / "clip.mp4")

@@ -54,7 +54,7 @@ def test_track_can_be_pointed_at_a_moved_video(cli, clip, marks, tmp_path):
     video = video.rename(tmp_path / "there.mp4")
     assert "--video" in cli("track", out, "--frames", "0:").stderr
     assert cli("track", out, "--frames", "0:", "--video", video).returncode == 0
-    assert cli("export", out, "overlay", "--masks-only").returncode == 0
+    assert cli("export", out, "overlay").returncode == 0
 
 
 def test_a_warning_is_one_line(cli, clip_file, marks, tmp_path):

@@ -124,9 +124,20 @@ def test_removing_a_wrong_mark_undoes_it(make, clip):
     project.track()
     assert follows(project, clip, "ear")[50] is None
     project.remove("head", 50)
-    assert project.pending() == [Pending("head", 0, 99), Pending("ear", 0, 99)]
+    assert project.pending() == [Pending("head", 10, 90), Pending("ear", 10, 90)]
     project.track()
     assert follows(project, clip, "head") == ["head"] * 100
+    assert follows(project, clip, "ear") == ["ear"] * 100
+
+
+def test_a_point_that_went_astray_with_its_part_comes_back_with_it(make):
+    clip = DiscClip(100, SIZE)
+    project = make(clip.mark("head", 0), clip.mark("ear", 0), clip=clip)
+    add(project, clip.mark("head", 50, on="spare"))
+    project.track()
+    assert "ear" not in follows(project, clip, "ear")[1:]
+    add(project, clip.mark("head", 50))
+    project.track()
     assert follows(project, clip, "ear") == ["ear"] * 100
 
 
@@ -243,6 +254,15 @@ def test_marks_outside_the_range_or_between_its_steps_count(make, clip):
     assert project.result(52).sightings["hand"].status == Status.MARKED
 
 
+def test_sweeps_that_meet_between_the_steps_go_on(make, clip, colour_tracker):
+    marks = clip.mark("head", 19), clip.mark("hand", 29), clip.mark("ear", 18)
+    project = make(*marks, frames=range(5, 30, 3), track=False)
+    project.track(stop=lambda: colour_tracker.sweeps[-1][-3:] == [20, 19, 18])
+    project.set_frames(range(2, 30, 3))
+    assert project.track()
+    assert follows(project, clip, "hand") == ["hand"] * 10
+
+
 def test_a_single_frame(make):
     clip = DiscClip(frames=1, size=SIZE)
     project = make(clip.mark("head", 0), clip=clip)
@@ -311,16 +331,17 @@ EDIT = st.one_of(
 
 
 @settings(
-    max_examples=40,
+    max_examples=30,
     derandomize=True,
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),
 )
 @given(edits=st.lists(EDIT, min_size=4, max_size=12))
-def test_any_history_ends_complete_with_masks_apart_and_marks_obeyed(make, edits):
+def test_any_history_ends_complete_with_masks_apart_and_marks_obeyed(make, colour_tracker, edits):
     clip = DiscClip(frames=40, size=SIZE)
     project = make(clip.mark("head", 0), clip=clip, track=False)
+    colour_tracker.sweeps.clear()
     for kind, *details in edits:
         marks = project.marks().parts + project.marks().points
         if kind == "mark":

@@ -140,9 +140,9 @@ def test_a_name_known_as_lost_has_results(method):
 
 def test_a_mark_wins_over_what_is_known(method):
     known = forward(method)[12].sightings
-    swapped = FrameResult(12, {"head": known["hand"], "hand": known["head"]})
+    astray = FrameResult(12, {"head": known["hand"], "hand": LOST})
     marks = Marks((CLIP.mark("head", 12), CLIP.mark("hand", 0)))
-    results = run(method, marks, range(12, 16), known=swapped)
+    results = run(method, marks, range(12, 16), known=astray)
     assert results[0].sightings["head"].status == Status.MARKED
     for result in results:
         assert_on_head(result)
@@ -177,6 +177,16 @@ def test_a_sweep_may_start_on_a_hidden_mark(method):
     results = run(method, marks, range(9, 4, -1))
     assert results[0].sightings["head"].status == Status.LOST
     assert all("head" in result.sightings for result in results)
+
+
+@pytest.mark.parametrize("hidden", [False, True], ids=["known as lost", "marked hidden"])
+def test_the_default_method_finds_a_part_that_it_has_not_yet_seen_in_this_sweep(hidden):
+    clip = DiscClip(frames=24, absent=[("head", frame) for frame in range(18, 24)])
+    marks = Marks((clip.mark("head", 0), *[PartMark("head", 23, hidden=True)] * hidden))
+    known = FrameResult(23, {"head": LOST})
+    sweep = Sweep(open_video(clip.pictures, FPS), marks, range(23, 9, -1), known)
+    *_, stretch = make_tracker(load_settings()).track(sweep)
+    assert_on_head(stretch.results[-1])
 
 
 def test_outlines_are_the_marked_discs_and_apart(method):

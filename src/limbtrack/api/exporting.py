@@ -21,6 +21,7 @@ KINDS = {
     "tracks": "tracks_csv",
     "masks": "masks",
     "overlay": "overlay",
+    "silhouettes": "silhouettes",
     "measures": "measures",
     "report": "report",
     "trc": "trc",

@@ -7,7 +7,6 @@ import typer
 
 from limbtrack.cli.console import progress_bar, say
 from limbtrack.cli.options import KINDS_HELP, MeasuresFile
-from limbtrack.errors import InputError
 
 if TYPE_CHECKING:
     from limbtrack.project.project import Project
@@ -20,21 +19,16 @@ def export(
     view: Annotated[
         Path | None, typer.Option(metavar="FILE", help="TOML that says how to draw the overlay.")
     ] = None,
-    masks_only: Annotated[
-        bool, typer.Option("--masks-only", help="An overlay that shows none of the footage.")
-    ] = False,
 ) -> None:
     """Write masks, an overlay video, measures, a report, or files for other tools."""
     from limbtrack.api.exporting import parse_kinds
 
     options: dict[str, Any] = {"measures": measures}
-    if view and masks_only:
-        raise InputError("give either --view or --masks-only, not both")
-    if view or masks_only:
-        from limbtrack.exports.drawing import MASKS_ONLY, View
+    if view:
+        from limbtrack.exports.drawing import View
         from limbtrack.files import read_toml, validate
 
-        options["view"] = validate(View, read_toml(view), view) if view else MASKS_ONLY
+        options["view"] = validate(View, read_toml(view), view)
     write_each(folder, parse_kinds(kinds), **options)
 
 

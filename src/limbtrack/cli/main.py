@@ -23,8 +23,6 @@ COMMANDS = {
     "segment": "segmenting.segment",
     "inspect": "inspecting.inspect",
     "compare": "comparing.compare",
-    "calibrate": "calibrate.calibrate",
-    "triangulate": "triangulate.triangulate",
     "info": "info.info",
     "settings": "settings.settings",
 }
@@ -77,11 +75,7 @@ def _application(words: list[str]) -> typer.Typer:
     application.callback()(_limbtrack)
     for name in [words[0]] if words and words[0] in COMMANDS else COMMANDS:
         module, function = COMMANDS[name].split(".")
-        try:
-            command = getattr(import_module(f"limbtrack.cli.{module}"), function)
-        except ModuleNotFoundError:  # TEMPORARY
-            continue
-        application.command(name)(command)
+        application.command(name)(getattr(import_module(f"limbtrack.cli.{module}"), function))
     return application
 
 

@@ -33,7 +33,9 @@ Fps = Annotated[
         "--fps", metavar="N", help="The true capture rate. Input without a clock needs it."
     ),
 ]
-KINDS_HELP = "masks, overlay, measures, report, trc, mot, c3d, dlc, coco, tracks or marks"
+KINDS_HELP = (
+    "masks, overlay, silhouettes, measures, report, trc, mot, c3d, dlc, coco, tracks or marks"
+)
 Exports = Annotated[
     list[str] | None, typer.Option("--export", metavar="KIND,...", help=f"Also write {KINDS_HELP}.")
 ]

@@ -16,7 +16,7 @@ from limbtrack.video.protocol import Video
 Source: TypeAlias = Path | str | np.ndarray | Sequence[np.ndarray] | Video
 
 _LITTER = ("Thumbs.db", "desktop.ini", FILE_NAME)  # the last: another process is making it
-_WRITTEN_NAMES = ("overlay.mp4", "masks", "marks", "masks_coco.json")
+_WRITTEN_NAMES = ("overlay.mp4", "silhouettes.mp4", "masks", "marks", "masks_coco.json")
 
 
 class Footage:

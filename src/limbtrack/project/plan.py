@@ -97,11 +97,13 @@ class Plan:
         queued = {(front.name, front.direction, front.frame) for front in self.fronts}
         fronts = []
         for name, missing in self._missing.items():
-            marks = sorted(filter(self._course.spans, self._course.marked[name]))
+            # Marks and fronts divide a gap, since they may lie between the grid's steps.
+            posts = self._course.marked[name] | {f.frame for f in self.fronts if f.name == name}
+            within = sorted(filter(self._course.spans, posts))
             for start, stop in _runs(missing):
                 before = grid[start - 1] if start else -1
                 after = grid[stop] if stop < len(grid) else len(self._times)
-                inside = marks[bisect_left(marks, before + 1) : bisect_left(marks, after)]
+                inside = within[bisect_left(within, before + 1) : bisect_left(within, after)]
                 edges = [before, *inside, after]
                 for left, right in pairwise(edges):
                     if bisect_left(grid, left + 1) == bisect_left(grid, right):

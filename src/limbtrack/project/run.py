@@ -13,6 +13,7 @@ from limbtrack.model import LOST, FrameResult, Progress, Status
 from limbtrack.project.codec import decode_state, encode_state
 from limbtrack.project.course import Course
 from limbtrack.project.database import exclusive
+from limbtrack.project.handover import hand_over
 from limbtrack.project.plan import Plan
 from limbtrack.project.settling import Settler
 from limbtrack.project.store import Row
@@ -53,48 +54,46 @@ class Run:
             self._progress(self._done, self._done)
         return True
 
-    def _next_sweep(self) -> tuple[Sweep, Settler, Settings] | None:
+    def _next_sweep(self) -> tuple[Tracker, Sweep, Settler] | None:
         project, store = self._project, self._store
         with store.reading():
             self._revision = store.fact("plan_revision")
             marks, settings, times = project.marks(), project.settings(), project.times
             course = Course.through(project.frames(), marks)
             plan = Plan(store, course, times)
-            known, state = None, None
-            if checkpoint := store.fact("checkpoint"):
-                frame, direction = checkpoint
-                fronts, frames = store.fronts(), course.beyond(frame, direction)
-                state = decode_state(store.array("tracker_state"))
-            elif front := plan.next_front():
-                frame, direction = front.frame, front.direction
-                fronts, frames = plan.fronts, course.onward(frame, direction)
-                known = self._known(course, frame)
-            else:
-                frames = []
-        if not frames:
+            checkpoint = store.fact("checkpoint")
+            state = decode_state(store.array("tracker_state")) if checkpoint else None
+            fronts = store.fronts() if checkpoint else plan.fronts
+        if not (front := plan.next_front()):
             store.set_fact("progress", None)
             return None
         self._left = plan.frames_left()
-        settler = Settler(fronts, frame, direction, course, marks, project.size, times)
-        return Sweep(project.video(), marks, frames, known, state), settler, settings
+        self._report()
+        video, tracker = project.video(), self._tracker_for(settings)
+        frame, direction = checkpoint or (front.frame, front.direction)
+        if checkpoint:
+            sweep = Sweep(video, marks, course.beyond(frame, direction), state=state)
+        else:
+            known = hand_over(
+                store,
+                course,
+                marks,
+                frame,
+                lambda parts: tracker.outline(video.frame(frame), parts),
+            )
+            sweep = Sweep(video, marks, course.onward(frame, direction), known)
+        return tracker, sweep, Settler(fronts, frame, direction, course, marks, video.size, times)
 
-    def _known(self, course: Course, frame: int) -> FrameResult | None:
-        row = self._store.row(frame)
-        if frame not in course.grid:
-            # Names that are not marked here have no result here, so the nearest one stands in.
-            nearest = round((frame - course.grid.start) / course.grid.step)
-            row = self._store.row(course.grid[min(max(nearest, 0), len(course.grid) - 1)]) | row
-        sightings = {name: row[name].sighting for name in course.marked if name in row}
-        return FrameResult(frame, sightings) if sightings else None
-
-    def _follow(self, sweep: Sweep, settler: Settler, settings: Settings) -> None:
+    def _tracker_for(self, settings: Settings) -> Tracker:
         if not self._tracker or self._tracker[0] != settings:
             self._tracker = settings, make_tracker(settings)
+        return self._tracker[1]
+
+    def _follow(self, tracker: Tracker, sweep: Sweep, settler: Settler) -> None:
         stored = self._store.rows(sweep.frames)
         rows: dict[int, Row] = {}
         saved = listened = monotonic()
-        self._report()
-        with closing(self._tracker[1].track(sweep)) as stretches:
+        with closing(tracker.track(sweep)) as stretches:
             for stretch in stretches:
                 for result, old in zip(stretch.results, stored, strict=False):
                     if result.frame in getattr(sweep.video, "damaged", ()):

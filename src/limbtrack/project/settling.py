@@ -18,7 +18,7 @@ from limbtrack.project.store import Front, Row, Stored
 from limbtrack.trackers.sightings import sight
 
 AGREEMENT_S = 1.0
-_REOPENING_SHARE = 0.25
+REOPENING_SHARE = 0.25
 
 
 class Tolerance(NamedTuple):
@@ -74,7 +74,7 @@ class Settler:
                 agrees = self._judge(front, seen, old.get(name))
                 if agrees is not None:
                     written[name] = Stored(seen, front.origin)
-                if agrees is False and name in old:
+                if agrees is False and name in old and self.frame in self._course.grid:
                     moved.append(name)
             self._take_along()
         for name in self._active:
@@ -101,10 +101,11 @@ class Settler:
 
     def _judge(self, front: Front, seen: Sighting, old: Stored | None) -> bool | None:
         """Whether `seen` agrees with the old result, or None if the old one is to stay."""
+        if self.frame not in self._course.grid:
+            return False  # to settle between the grid's steps could leave the next one empty
         if old is None:
-            if self.frame in self._course.grid:
-                # With nothing left to correct, this is ordinary work.
-                self._active[front.name] = replace(front, priority=0, agreed_since=None)
+            # With nothing left to correct, this is ordinary work.
+            self._active[front.name] = replace(front, priority=0, agreed_since=None)
             return False
         ahead = (old.origin - self.frame) * self.direction
         old_is_nearer = 0 < ahead < abs(self.frame - front.origin)
@@ -141,18 +142,13 @@ class Settler:
             takers = [seen.mask for seen, _ in written.values() if seen.mask]
             trimmed, losers = {}, []
             for name, (seen, origin) in old.items():
-                if name in written or not seen.mask:
+                if name in written:
                     continue
-                taken = covered(seen.mask, takers)
-                if not taken.any():
-                    continue
-                share = taken.sum() / seen.mask.cells.sum()
-                if name in new and (share > _REOPENING_SHARE or self._is_marked(name)):
-                    losers.append(name)
-                rest = Mask.crop(
-                    seen.mask.cells & ~taken, seen.mask.left, seen.mask.top, seen.mask.cell
-                )
-                trimmed[name] = Stored(sight(rest, seen.status, seen.confidence), origin)
+                rest, share = without(seen, takers)
+                if share:
+                    trimmed[name] = Stored(rest, origin)
+                    if name in new and (share > REOPENING_SHARE or self._is_marked(name)):
+                        losers.append(name)
             if not losers:
                 written |= trimmed
                 return reopened
@@ -177,6 +173,14 @@ def agree(one: Sighting, other: Sighting, diagonal: float, tolerance: Tolerance)
     small, large = sorted((one.area, other.area))
     overlaps = both >= tolerance.overlap * (small + large - both)
     return overlaps and small >= tolerance.area_ratio * large
+
+
+def without(seen: Sighting, takers: Iterable[Mask]) -> tuple[Sighting, float]:
+    """What is left of a part once `takers` have their pixels, and the share that they took."""
+    if not (mask := seen.mask) or not (taken := covered(mask, takers)).any():
+        return seen, 0.0
+    rest = Mask.crop(mask.cells & ~taken, mask.left, mask.top, mask.cell)
+    return sight(rest, seen.status, seen.confidence), taken.sum() / mask.cells.sum()
 
 
 def covered(mask: Mask, others: Iterable[Mask]) -> np.ndarray:
