@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack, closing, suppress
 from fractions import Fraction
+from itertools import cycle
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -52,6 +53,7 @@ class VideoWriter:
         self._path, self._size = Path(path), size
         self._sound_from = None if sound_from is None else as_video(sound_from)
         self._options = {"crf": str(crf), "preset": preset, "g": "60", "deblock": "0:0"}
+        self._as_yuv = _YuvConverter(size)
         self._start_s: float | None = None
         self._held: av.VideoFrame | None = None  # until the next time tells how long it lasts
         self._ticks, self._step = -1, _LONE_FRAME_TICKS
@@ -90,7 +92,7 @@ class VideoWriter:
             if self._sound and self._sound_from:
                 blocks = read_sound(self._sound_from, _SOUND_RATE, time_s, stereo=True)
                 self._blocks = self._stack.enter_context(closing(blocks))
-        frame = _as_yuv(picture)
+        frame = self._as_yuv(picture)
         ticks = max(round((time_s - self._start_s) * _TICKS_A_SECOND), self._ticks + 1)
         if self._held:
             self._step = ticks - self._ticks
@@ -146,13 +148,27 @@ class VideoWriter:
             self._finish()
 
 
-def _as_yuv(picture: np.ndarray) -> av.VideoFrame:
-    """4:2:0 of an even size, in under half the time that FFmpeg's scaler takes."""
-    rows, columns = picture.shape[:2]
-    yuv = cv2.transform(picture, _TO_YUV)
-    if rows % 2 or columns % 2:
-        yuv = cv2.copyMakeBorder(yuv, 0, rows % 2, 0, columns % 2, cv2.BORDER_REPLICATE)
-    luma, *chroma = cv2.split(yuv)
-    halved = (cv2.resize(c, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for c in chroma)
-    planes = np.concatenate([plane.ravel() for plane in (luma, *halved)])
-    return av.VideoFrame.from_numpy_buffer(planes.reshape(-1, luma.shape[1]), "yuv420p")
+class _YuvConverter:
+    """To 4:2:0 of an even size, in under half the time that FFmpeg's scaler takes.
+
+    It reuses its arrays, since asking the system for fresh ones costs more than the arithmetic.
+    """
+
+    def __init__(self, size: Size) -> None:
+        columns, rows = (side + side % 2 for side in size)
+        self._full = np.empty((rows, columns, 3), np.uint8)
+        self._half = np.empty((rows // 2, columns // 2, 3), np.uint8)
+        # The writer holds one frame back, and x264 copies what it is given.
+        self._planes = cycle(np.empty((2, rows * 3 // 2, columns), np.uint8))
+
+    def __call__(self, picture: np.ndarray) -> av.VideoFrame:
+        full, half, planes = self._full, self._half, next(self._planes)
+        rows, columns = picture.shape[:2]
+        cv2.transform(picture, _TO_YUV, full[:rows, :columns])
+        full[rows:] = full[rows - 1]
+        full[:, columns:] = full[:, columns - 1, None]
+        cv2.resize(full, half.shape[1::-1], half, interpolation=cv2.INTER_AREA)
+        cv2.extractChannel(full, 0, planes[: len(full)])
+        for channel, plane in enumerate(planes[len(full) :].reshape(2, *half.shape[:2]), 1):
+            cv2.extractChannel(half, channel, plane)
+        return av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
