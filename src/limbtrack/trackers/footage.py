@@ -1,16 +1,23 @@
 """A video and its marks, at the size at which trackers work."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from functools import lru_cache
 
-from limbtrack.model import Marks, Point
+import numpy as np
+
+from limbtrack.model import Marks, PartMark, Point, Size
+from limbtrack.trackers.outline import areas
 from limbtrack.trackers.pictures import Pyramid, working_size
 from limbtrack.video.protocol import Video
 
+Outliner = Callable[[Pyramid, Size, Sequence[PartMark]], dict[str, np.ndarray]]
+
 
 class Footage:
-    def __init__(self, video: Video, marks: Marks) -> None:
+    def __init__(self, video: Video, marks: Marks, outliner: Outliner = areas) -> None:
+        self._outliner = outliner
+        self._outlined: tuple[int, dict[str, np.ndarray]] = (-1, {})
         self.video, self.marks = video, marks
         self.size = working_size(video.size)
         self.cell = video.size[0] / self.size[0], video.size[1] / self.size[1]
@@ -26,6 +33,16 @@ class Footage:
 
     def marks_on(self, frame: int) -> Marks:
         return self.marks.on_frame(frame) if frame in self._marked else Marks()
+
+    def areas(self, frame: int, picture: Pyramid | None = None) -> dict[str, np.ndarray]:
+        """What the marks on `frame` mean, as bool pictures."""
+        marks = self.marks_on(frame).parts
+        if not marks:
+            return {}
+        if self._outlined[0] != frame:
+            picture = picture or self.pyramid(frame)
+            self._outlined = frame, self._outliner(picture, self.video.size, marks)
+        return self._outlined[1]
 
     def to_working(self, at: Point) -> complex:
         return complex((at[0] + 0.5) / self.cell[0] - 0.5, (at[1] + 0.5) / self.cell[1] - 0.5)

@@ -1,7 +1,9 @@
 """One point: carried by flow, held by its marked patch, and placed by its part when covered."""
 
 import cmath
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import cv2
@@ -9,112 +11,155 @@ import numpy as np
 
 from limbtrack.model import Status
 from limbtrack.trackers.colour import colour_planes
-from limbtrack.trackers.patches import Pose, align, correlation
+from limbtrack.trackers.findings import Finding
+from limbtrack.trackers.patches import UNSEEN, Pose, align, correlation
 from limbtrack.trackers.pictures import Pyramid, Window
 
-R = dict(rad=9, tol=12.0, stiff=1.0, ok=0.7, pull=0.03, firm=0.3, noise=3.0, cover=0.4, ema=0.15, nb=0.6, off=0.1, link=0.1)
+R = dict(tol=12.0, stiff=1.0, ok=0.75, pull=0.05, mix=0.7, noise=2.0, cover=0.4, ema=0.1, nb=0.6, off=0.2, nbw=0.7, near=0.6, rob=0.4, keep=0.5, ramp=0.15)
 _RADIUS = 9
 _STEPS = np.arange(-_RADIUS, _RADIUS + 1)
 _DISC = (_STEPS + 1j * _STEPS[:, None]).ravel()
 _DISC = _DISC[np.abs(_DISC) <= _RADIUS + 0.5]
 _FOUND_ABOVE = 0.9
 
+Parts = Mapping[str, Finding]
 
-class Carrier(NamedTuple):
-    """A part as the points on it see it."""
+
+class Seat(NamedTuple):
+    """Where a point lies in a part: its own, or a neighbour, which has less `weight`."""
 
     pose: Pose
-    window: Window
-    share: np.ndarray  # float32, how far each cell is the part's
-    firmness: float  # 1 where the pose is exact, 0 where it is only a centroid
-    fresh: bool = False  # the pose starts anew here, as after a mark
-
-
-def sample(values: np.ndarray, window: Window, places: np.ndarray) -> np.ndarray:
-    """`values` of `window` at complex `places`, with zero beyond it."""
-    cells = ((places - window.origin) / window.cell).astype(np.complex64)
-    return cv2.remap(values, cells.view(np.float32).reshape(1, -1, 2), None, cv2.INTER_LINEAR)[0]
-
-
-def _surroundings(frame: Pyramid, centre: complex, level: int, reach: float) -> tuple[np.ndarray, Window]:
-    corner = reach * 2 ** (level / 2) * (1 + 1j)
-    window = Window.around(level, centre - corner, centre + corner, frame.size)
-    return colour_planes(cv2.GaussianBlur(frame.crop(window), (3, 3), 0.7)), window
+    weight: float
+    size: float  # of the part
 
 
 @dataclass
 class Landmark:
     on: str  # the part that it rides on, or nothing
     level: int
-    marked: np.ndarray  # (3, samples)
+    marked: np.ndarray  # the patch's colours, (3, samples)
     recent: np.ndarray
-    own: np.ndarray  # which samples lie on the part
-    pose: Pose
-    seat: Pose = Pose(0j)  # its pose within the part
-    seated: bool = False
+    own: np.ndarray  # which samples count: those on the part, if enough are
+    on_part: float  # the share of those that lay on the part
+    pose: Pose  # as the flow has carried it
+    seats: dict[str, Seat] = field(default_factory=dict)
     unseen_for: int = 0
 
     @classmethod
-    def from_mark(cls, frame: Pyramid, at: complex, on: str, carrier: Carrier | None) -> Self:
+    def from_mark(cls, frame: Pyramid, at: complex, on: str, parts: Parts) -> Self:
         level = 1 if max(frame.size) > 700 else 0
         planes, window = _surroundings(frame, at, level, _RADIUS + 2)
         places = at + _DISC * window.cell
-        marked = np.array([sample(plane, window, places) for plane in planes])
-        own = sample(np.ones_like(planes[0]), window, places) > 0.99
-        if carrier:
-            on_part = own & (sample(carrier.share, carrier.window, places) > 0.5)
-            own = on_part if on_part.mean() > 0.15 else own
-        return cls(on, level, marked, marked.copy(), own, Pose(at))
+        marked = np.array([window.sample(plane, places) for plane in planes])
+        own = window.sample(window.inside(frame.size).astype(np.float32), places) > 0.99
+        on_part = own & _lie_on(parts.get(on), places)
+        own = on_part if on_part.mean() > 0.15 else own
+        share = float(on_part.sum() / max(own.sum(), 1))
+        landmark = cls(on, level, marked, marked.copy(), own, share, Pose(at))
+        for name in parts if on else ():
+            landmark.sit(name, parts[name])
+        return landmark
 
     @property
     def offsets(self) -> np.ndarray:
         return _DISC * 2 ** (self.level / 2)
 
-    def sit(self, carrier: Carrier) -> None:
-        centre, turn = carrier.pose
-        self.seat = Pose((self.pose.centre - centre) / turn, self.pose.turn / turn)
-        self.seated = True
+    def sit(self, name: str, part: Finding) -> None:
+        """Note where the point lies in a part, if that is its own or near it."""
+        ys, xs = np.nonzero(part.odds > 0)
+        size = math.sqrt(len(xs)) * part.window.cell
+        gaps = np.abs(part.window.origin + (xs + 1j * ys) * part.window.cell - self.pose.centre)
+        weight = 1.0 if name == self.on else R["nbw"] * math.exp(-gaps.min() / (R["near"] * size))
+        centre, turn = part.pose
+        self.seats.pop(name, None)
+        if weight > 0.05:
+            pose = Pose((self.pose.centre - centre) / turn, self.pose.turn / turn)
+            self.seats[name] = Seat(pose, weight, size)
 
-    def follow(self, frame: Pyramid, flowed: Pose, carrier: Carrier | None) -> tuple[Status, float]:
-        """Move to this frame, given where the flow took the point."""
-        pose = flowed
-        if carrier and self.seated and not carrier.fresh:
-            centre, turn = carrier.pose
-            placed = Pose(centre + turn * self.seat.centre, turn * self.seat.turn)
-            pull = R["pull"] + R["firm"] * carrier.firmness + (R["off"] if self.unseen_for else 0)
-            pose = Pose(
-                pose.centre + pull * (placed.centre - pose.centre),
-                pose.turn * cmath.exp(max(pull, 0.3) * cmath.log(placed.turn / pose.turn)),
-            )
-        elif self.unseen_for and not self.on:
-            pose = self._search(frame)
-        planes, window = _surroundings(frame, pose.centre, self.level, _RADIUS * abs(pose.turn) + 6)
-        weights = np.tile(self.own / np.float32(R["tol"]), (3, 1))
-        stiffness = (R["stiff"], 2000.0, 300.0)
-        matched, found = align(planes, window, self.offsets, self.marked, weights, pose, stiffness)
+    def follow(self, frame: Pyramid, move: complex, parts: Parts) -> tuple[Status, complex, float]:
+        """Go to this frame, given the flow. Returns the status, the place and the confidence."""
+        part = parts.get(self.on)
+        carried = Pose(self.pose.centre + move, self.pose.turn)
+        placed = self._placed(carried.centre, parts)
+        if placed:
+            firm = part.firmness if part else 0.0
+            # Flow drifts and a pose is rough, so the two together beat either.
+            pose = _between(carried, placed, R["mix"] + (1 - R["mix"]) * firm)
+            pull = R["off"] if self.unseen_for else R["pull"]
+            carried = _between(carried, placed, max(pull, firm))
+        else:
+            pose = self._search(frame) if self.unseen_for else carried
+        matched, found = self._match(frame, pose)
         match = correlation(found, self.marked, self.own, R["noise"])
         steady = correlation(found, self.recent, self.own, R["noise"])
-        trust = min(max((match - R["ok"]) / 0.15, 0), 1)
-        pose = Pose(*(old + trust * (new - old) for old, new in zip(pose, matched, strict=True)))
-        needed = _FOUND_ABOVE if self.unseen_for and not carrier else R["cover"]
-        inside = 0 <= pose.centre.real + 0.5 <= frame.size[0] and 0 <= pose.centre.imag + 0.5 <= frame.size[1]
-        seen = inside and max(match, steady) > needed
-        if seen or self.on:
-            self.pose = pose
+        trust = min(max((match - R["ok"]) / R["ramp"], 0), 1)
+        pose = _between(pose, matched, trust)
+        on_part = _lie_on(part, pose.centre + pose.turn * self.offsets[self.own])
+        held = on_part.sum() >= 0.3 * self.on_part * len(on_part)
+        doubted = not held or (self.unseen_for and not part)
+        x, y = pose.centre.real + 0.5, pose.centre.imag + 0.5
+        in_picture = 0 <= x <= frame.size[0] and 0 <= y <= frame.size[1]
+        seen = in_picture and max(match, steady) > (_FOUND_ABOVE if doubted else R["cover"])
+        if seen or placed:
+            self.pose = _between(carried, pose, R["keep"] * trust if placed else 1)
         self.unseen_for = 0 if seen else self.unseen_for + 1
-        if carrier and seen and (carrier.fresh or not self.seated):
-            self.sit(carrier)
-        if seen or carrier:
-            self.recent += np.float32(R["ema"] if seen else 0.02) * np.where(found < 1e4, found - self.recent, 0)
+        if seen or (part and held):
+            change = np.where(found < UNSEEN, found - self.recent, 0)
+            self.recent += change * (R["ema"] if seen else 0.02)
         if seen:
-            return Status.TRACKED, (2 * match + steady) / 3
-        return (Status.INFERRED, 0.2) if self.on and inside else (Status.LOST, 0.0)
+            return Status.TRACKED, pose.centre, (match + steady + (part.confidence if part else match)) / 3
+        return (Status.INFERRED if placed and in_picture else Status.LOST), pose.centre, 0.2
+
+    def _placed(self, near: complex, parts: Parts) -> Pose | None:
+        """Where the parts put the point. Those that agree with the flow count for more."""
+        loose = 1 - parts[self.on].firmness if self.on in parts else 1.0
+        votes = []
+        for name, seat in self.seats.items():
+            if name in parts:
+                (centre, turn), weight = parts[name].pose, seat.weight * (parts[name].confidence + 0.1)
+                pose = Pose(centre + turn * seat.pose.centre, turn * seat.pose.turn)
+                votes.append((pose, weight * (1 if name == self.on else loose**2), seat.size))
+        if not any(name in parts and seat.weight > 0.2 for name, seat in self.seats.items()):
+            return None
+        size = self.seats[self.on].size if self.on in self.seats else votes[0][2]
+        for _ in range(2):
+            weights = [w / (1 + abs((pose.centre - near) / (R["rob"] * size)) ** 2) for pose, w, _ in votes]
+            near = sum(w * vote[0].centre for w, vote in zip(weights, votes, strict=True)) / sum(weights)
+        return Pose(near, max(votes, key=lambda vote: vote[1])[0].turn)
+
+    def _match(self, frame: Pyramid, pose: Pose) -> tuple[Pose, np.ndarray]:
+        planes, window = _surroundings(frame, pose.centre, self.level, _RADIUS * abs(pose.turn) + 6)
+        weights = np.tile(self.own / np.float32(R["tol"]), (3, 1))
+        # The marked patch in the present light
+        wanted = self.marked.copy()
+        wanted[0] *= (self.recent[0, self.own].sum() + 1) / (self.marked[0, self.own].sum() + 1)
+        return align(planes, window, self.offsets, wanted, weights, pose, (R["stiff"], 2000.0, 300.0))
 
     def _search(self, frame: Pyramid) -> Pose:
         """The place most like the recent patch, in a neighbourhood that grows while it is lost."""
-        planes, window = _surroundings(frame, self.pose.centre, self.level, 16 + 3 * self.unseen_for)
-        patch = np.zeros((len(_STEPS), len(_STEPS)), np.float32)
-        patch[_DISC.imag.astype(int) + _RADIUS, _DISC.real.astype(int) + _RADIUS] = self.recent[0]
-        scores = cv2.matchTemplate(planes[0], patch[3:-3, 3:-3], cv2.TM_CCOEFF_NORMED)
-        best = complex(*cv2.minMaxLoc(scores)[3]) + (_RADIUS - 3) * (1 + 1j)
+        reach = 16 + 3 * self.unseen_for if self.unseen_for % 4 == 1 else 16
+        planes, window = _surroundings(frame, self.pose.centre, self.level, reach)
+        patch = np.zeros((len(_STEPS), len(_STEPS), 3), np.float32)
+        patch[_DISC.imag.astype(int) + _RADIUS, _DISC.real.astype(int) + _RADIUS] = self.recent.T
+        misses = cv2.matchTemplate(cv2.merge(list(planes)), patch[3:-3, 3:-3], cv2.TM_SQDIFF)
+        best = complex(*cv2.minMaxLoc(misses)[2]) + (_RADIUS - 3) * (1 + 1j)
         return Pose(window.origin + best * window.cell, self.pose.turn)
+
+
+def _surroundings(
+    frame: Pyramid, centre: complex, level: int, reach: float
+) -> tuple[np.ndarray, Window]:
+    corner = reach * 2 ** (level / 2) * (1 + 1j)
+    window = Window.around(level, centre - corner, centre + corner, frame.size)
+    return colour_planes(cv2.GaussianBlur(frame.crop(window), (3, 3), 0.7)), window
+
+
+def _lie_on(part: Finding | None, places: np.ndarray) -> np.ndarray:
+    if part and len(places):
+        return part.window.sample(part.odds, places) > 0
+    return np.zeros(len(places), bool)
+
+
+def _between(start: Pose, end: Pose, share: float) -> Pose:
+    turn = start.turn * cmath.exp(share * cmath.log(end.turn / start.turn))
+    return Pose(start.centre + share * (end.centre - start.centre), turn)

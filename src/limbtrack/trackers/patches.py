@@ -9,7 +9,7 @@ import numpy as np
 from limbtrack.trackers.colour import kernel
 from limbtrack.trackers.pictures import Window
 
-_UNSEEN = 1e4
+UNSEEN = 1e4
 
 
 class Pose(NamedTuple):
@@ -34,7 +34,7 @@ def align(
     far beyond which a sample stops counting. `stiffness` is the cost of a squared shift in
     cells, log zoom and turn in radians.
     """
-    found = np.full_like(wanted, _UNSEEN)
+    found = np.full_like(wanted, UNSEEN)
     start = complex(pose.centre - window.origin) / window.cell
     costs = np.array([stiffness[0], *stiffness])
     centre, turn = _descend(
@@ -120,7 +120,7 @@ def correlation(found: np.ndarray, wanted: np.ndarray, chosen: np.ndarray, noise
     for plane in range(3):
         count = found_sum = wanted_sum = 0.0
         for k in range(len(chosen)):
-            if chosen[k] and found[plane, k] < _UNSEEN:
+            if chosen[k] and found[plane, k] < UNSEEN:
                 a, b = np.float64(found[plane, k]), np.float64(wanted[plane, k])
                 count, found_sum, wanted_sum = count + 1, found_sum + a, wanted_sum + b
                 product += a * b

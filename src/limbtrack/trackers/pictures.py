@@ -34,14 +34,16 @@ class Window(NamedTuple):
     height: int
 
     @classmethod
-    def around(cls, level: int, low: complex, high: complex, limit: Size) -> "Window":
+    def around(
+        cls, level: int, low: complex, high: complex, limit: Size, least: int = _LEAST_SIDE
+    ) -> "Window":
         """The cells between two corners, inside a picture of `limit` as far as it is large."""
         cell = 2 ** (level / 2)
         spans = []
         for start, stop, end in ((low.real, high.real, limit[0]), (low.imag, high.imag, limit[1])):
             last = min(int(stop / cell) + 1, math.ceil(end / cell))
-            first = max(min(int(start / cell), last - _LEAST_SIDE), 0)
-            spans.append((first, max(last - first, _LEAST_SIDE)))
+            first = max(min(int(start / cell), last - least), 0)
+            spans.append((first, max(last - first, least)))
         (left, width), (top, height) = spans
         return cls(level, left, top, width, height)
 
@@ -62,6 +64,16 @@ class Window(NamedTuple):
         left, top = self.left + round(cells.real), self.top + round(cells.imag)
         return Window(self.level, left, top, self.width, self.height)
 
+    def grown(self, cells: int) -> "Window":
+        width, height = self.width + 2 * cells, self.height + 2 * cells
+        return Window(self.level, self.left - cells, self.top - cells, width, height)
+
+    def inside(self, limit: Size) -> np.ndarray:
+        """Which cells lie in a picture of `limit`."""
+        xs = (self.left + 0.5 + np.arange(self.width)) * self.cell
+        ys = (self.top + 0.5 + np.arange(self.height)[:, None]) * self.cell
+        return ((xs > 0) & (xs < limit[0])) & ((ys > 0) & (ys < limit[1]))
+
     def corners(self, mask: np.ndarray) -> tuple[complex, complex]:
         """The box around the true cells of `mask`, in working pixels."""
         x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
@@ -70,9 +82,15 @@ class Window(NamedTuple):
 
     def weigh(self, mask: np.ndarray) -> tuple[complex, float]:
         """The centroid and area of `mask`, in working pixels."""
-        moments = cv2.moments(mask.view(np.uint8), binaryImage=True)
+        moments = cv2.moments(mask.view(np.uint8))
         centre = complex(moments["m10"], moments["m01"]) / max(moments["m00"], 1)
         return self.origin + centre * self.cell, moments["m00"] * self.cell**2
+
+    def sample(self, values: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """Our `values` at complex `places`, and zero beyond the window."""
+        cells = ((places - self.origin) / self.cell).astype(np.complex64)
+        pairs = cells.view(np.float32).reshape(1, -1, 2)
+        return cv2.remap(values, pairs, None, cv2.INTER_LINEAR)[0]
 
     def take(
         self,
@@ -88,6 +106,11 @@ class Window(NamedTuple):
         """
         step = turn * self.cell / source.cell
         start = (turn * self.origin + shift - source.origin) / source.cell
+        x, y = round(start.real), round(start.imag)
+        if step == 1 and abs(start - complex(x, y)) < 1e-6 and min(x, y) >= 0:
+            piece = values[y : y + self.height, x : x + self.width]
+            if piece.shape[:2] == (self.height, self.width):
+                return piece.copy()
         matrix = np.array([[step.real, -step.imag, start.real], [step.imag, step.real, start.imag]])
         border = cv2.BORDER_REPLICATE if fill is None else cv2.BORDER_CONSTANT
         return cv2.warpAffine(

@@ -1,7 +1,7 @@
 """Following a sweep's points, beside any tracker of parts."""
 
 import math
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,8 +10,9 @@ import cv2
 import numpy as np
 
 from limbtrack.model import LOST, FrameResult, PointMark, Sighting, Status
+from limbtrack.trackers.findings import Finding
 from limbtrack.trackers.footage import Footage
-from limbtrack.trackers.landmark import Carrier, Landmark, R, sample
+from limbtrack.trackers.landmark import Landmark, Parts, R
 from limbtrack.trackers.patches import Pose
 from limbtrack.trackers.pictures import Pyramid, Window
 from limbtrack.trackers.protocol import State, Stretch, Sweep
@@ -23,89 +24,116 @@ _FLOW_CELLS = 260**2
 @dataclass
 class PointFollower:
     landmarks: dict[str, Landmark] = field(default_factory=dict)
+    begun: dict[str, bool] = field(default_factory=dict)  # also the points with no patch yet
+    frame: int = -1
 
-    def start(self, footage: Footage, known: FrameResult, carriers: Mapping[str, Carrier]) -> dict[str, Sighting]:
-        """Take over the points of an earlier result, with the patches of their nearest marks."""
-        sightings = {}
-        for name in footage.marks.point_names:
-            if name in known.sightings:
-                sighting = sightings[name] = known.sightings[name]
-                landmark = self._recall(footage, name, known.frame)
-                if landmark and sighting.status != Status.LOST:
-                    landmark.pose = Pose(footage.to_working((sighting.x, sighting.y)))
-                    landmark.unseen_for = int(sighting.status == Status.INFERRED)
-                    if landmark.on in carriers:
-                        landmark.sit(carriers[landmark.on])
-        return sightings
-
-    def _recall(self, footage: Footage, name: str, frame: int) -> Landmark | None:
-        """The landmark as its nearest visible mark shows it, not yet seen on `frame`."""
-        shown = [mark for mark in footage.marks.points if mark.name == name and mark.at]
-        if name not in self.landmarks and shown:
-            mark = min(shown, key=lambda mark: abs(mark.frame - frame))
-            self._mark(footage, footage.pyramid(mark.frame), mark, {})
-            self.landmarks[name].unseen_for = 1
-        return self.landmarks.get(name)
-
-    def _mark(self, footage: Footage, now: Pyramid, mark: PointMark, carriers: Mapping[str, Carrier]) -> None:
-        assert mark.at
-        carrier = carriers.get(mark.on or "")
-        landmark = Landmark.from_mark(now, footage.to_working(mark.at), mark.on or "", carrier)
-        if carrier:
-            landmark.sit(carrier)
-        self.landmarks[mark.name] = landmark
-
-    def obey(self, footage: Footage, frame: int, now: Pyramid, carriers: Mapping[str, Carrier]) -> dict[str, Sighting]:
-        """Take this frame's marks."""
-        sightings = {}
+    def follow(
+        self,
+        footage: Footage,
+        frame: int,
+        before: Pyramid | None,
+        now: Pyramid,
+        parts: Parts,
+        known: FrameResult | None,
+    ) -> dict[str, Sighting]:
+        """The points on `frame`. On a sweep's first frame there is no `before`."""
+        sightings = dict.fromkeys(self.begun, LOST)
+        if before and self.landmarks:
+            sightings |= self._step(footage, before, now, parts)
+        elif known and not before:
+            sightings |= self._take_over(footage, known, parts)
         for mark in footage.marks_on(frame).points:
             if mark.at:
-                self._mark(footage, now, mark, carriers)
+                self._mark(footage, now, mark, parts)
             elif landmark := self._recall(footage, mark.name, frame):
                 landmark.unseen_for = 1
             sightings[mark.name] = Sighting(Status.MARKED, *mark.at, 1.0) if mark.at else LOST
+        self.begun, self.frame = dict.fromkeys(sightings, True), frame
         return sightings
 
-    def step(self, footage: Footage, before: Pyramid, now: Pyramid, carriers: Mapping[str, Carrier]) -> dict[str, Sighting]:
-        if not self.landmarks:
-            return {}
+    def _take_over(self, footage: Footage, known: FrameResult, parts: Parts) -> dict[str, Sighting]:
+        """Carry on from an earlier result, with the patches of the nearest marks."""
+        names = [name for name in footage.marks.point_names if name in known.sightings]
+        sightings = {name: known.sightings[name] for name in names}
+        for name, sighting in sightings.items():
+            landmark = self._recall(footage, name, known.frame)
+            if not landmark or sighting.status == Status.LOST:
+                continue
+            at, part = footage.to_working((sighting.x, sighting.y)), parts.get(landmark.on)
+            landmark.pose, landmark.unseen_for = Pose(at), int(sighting.status == Status.INFERRED)
+            if part and not _reseat(landmark, landmark.on, part):
+                sightings[name] = Sighting(
+                    Status.INFERRED, *footage.to_display(landmark.pose.centre), 0.2
+                )
+        return sightings
+
+    def _recall(self, footage: Footage, name: str, frame: int) -> Landmark | None:
+        """The landmark as its nearest visible mark shows it, if it is not yet being followed."""
+        shown = [mark for mark in footage.marks.points if mark.name == name and mark.at]
+        if name not in self.landmarks and shown:
+            mark = min(shown, key=lambda mark: abs(mark.frame - frame))
+            areas = footage.areas(mark.frame).items()
+            parts = {part: Finding.from_area(area, Status.MARKED) for part, area in areas}
+            self._mark(footage, footage.pyramid(mark.frame), mark, parts)
+            self.landmarks[name].unseen_for = 1
+        return self.landmarks.get(name)
+
+    def _mark(self, footage: Footage, now: Pyramid, mark: PointMark, parts: Parts) -> None:
+        assert mark.at
+        at = footage.to_working(mark.at)
+        self.landmarks[mark.name] = Landmark.from_mark(now, at, mark.on or "", parts)
+
+    def _step(
+        self, footage: Footage, before: Pyramid, now: Pyramid, parts: Parts
+    ) -> dict[str, Sighting]:
         flow, window = self._flow(before, now)
+        # A mark starts its part's pose anew, so the old seats in that part mean nothing.
+        fresh = {name: part for name, part in parts.items() if part.status == Status.MARKED}
+        steady = {name: part for name, part in parts.items() if name not in fresh}
         sightings = {}
         for name, landmark in self.landmarks.items():
             centre, turn = landmark.pose
-            arms = landmark.offsets[landmark.own] * turn * R["nb"]
-            moves = np.sort(sample(flow, window, centre + arms), axis=0)
+            moves = np.sort(window.sample(flow, centre + R["nb"] * turn * landmark.offsets[::3]), axis=0)
             move = complex(*moves[len(moves) // 2]) * window.cell
-            status, confidence = landmark.follow(now, Pose(centre + move, turn), carriers.get(landmark.on))
-            if status == Status.INFERRED and not carriers:
-                status = Status.LOST
-            at = footage.to_display(landmark.pose.centre)
-            sightings[name] = LOST if status == Status.LOST else Sighting(status, *at, confidence)
+            if landmark.on in fresh:
+                landmark.pose, move = Pose(centre + move, turn), 0j
+                _reseat(landmark, landmark.on, fresh[landmark.on])
+            status, at, confidence = landmark.follow(now, move, parts if landmark.on in fresh else steady)
+            for other in fresh if landmark.on else ():
+                if other != landmark.on:
+                    landmark.sit(other, fresh[other])
+            if status == Status.TRACKED and landmark.on in parts and landmark.on not in landmark.seats:
+                landmark.sit(landmark.on, parts[landmark.on])
+            seen = Sighting(status, *footage.to_display(at), confidence)
+            sightings[name] = LOST if status == Status.LOST else seen
         return sightings
 
     def _flow(self, before: Pyramid, now: Pyramid) -> tuple[np.ndarray, Window]:
         places = np.array([landmark.pose.centre for landmark in self.landmarks.values()])
-        margin = max(now.size) / 10 * (1 + 1j)
+        margin = max(now.size) / 12 * (1 + 1j)
         low = complex(places.real.min(), places.imag.min()) - margin
         high = complex(places.real.max(), places.imag.max()) + margin
         level = max(math.ceil(math.log2((high - low).real * (high - low).imag / _FLOW_CELLS)), 0)
         window = Window.around(level, low, high, now.size)
         estimator = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+        estimator.setPatchStride(4)
         greys = (cv2.extractChannel(frame.crop(window), 0) for frame in (before, now))
         return estimator.calc(*greys, None), window
 
 
-def _carriers(footage: Footage, result: FrameResult) -> dict[str, Carrier]:
-    """Parts of which only the masks are known."""
-    carriers = {}
-    for name, sighting in result.sightings.items():
-        if sighting.mask:
-            (rows, columns), cells = sighting.mask.window(footage.size, footage.cell)
-            window = Window(0, columns.start, rows.start, cells.shape[1], cells.shape[0])
-            pose = Pose(footage.to_working((sighting.x, sighting.y)))
-            fresh = sighting.status == Status.MARKED
-            carriers[name] = Carrier(pose, window, cells.astype(np.float32), 0.0, fresh)
-    return carriers
+def _reseat(landmark: Landmark, name: str, part: Finding) -> bool:
+    """Seat a point in its part, whose pose is new. A point far from the part went astray with
+    it: that one goes back to its old seat instead, and the answer is False."""
+    seat, (centre, turn) = landmark.seats.get(name), part.pose
+    if seat:
+        home = Pose(centre + turn * seat.pose.centre, turn * seat.pose.turn)
+        was_out = abs(seat.pose.centre * turn)
+        is_out = abs(landmark.pose.centre - centre)
+        if abs(is_out - was_out) > 0.4 * seat.size:
+            landmark.pose, landmark.unseen_for = home, 1
+            return False
+    landmark.sit(name, part)
+    return True
 
 
 def with_points(
@@ -116,27 +144,22 @@ def with_points(
         yield from track_parts(sweep)
         return
     footage = Footage(sweep.video, sweep.marks)
-    follower, before, names = PointFollower(), None, []
-    if sweep.state:
-        follower = unpack(PointFollower, sweep.state, "points")
-        before = footage.pyramid(int(sweep.state["points frame"]))
-        names = sweep.state["point names"].tolist()
+    follower = unpack(PointFollower, sweep.state, "points") if sweep.state else PointFollower()
+    before = footage.pyramid(follower.frame) if sweep.state else None
 
     def state(stretch: Stretch) -> State:
-        own = {"points frame": np.array(stretch.results[-1].frame), "point names": np.array(names, str)}
-        return stretch.state() | pack(follower, "points") | own
+        return stretch.state() | pack(follower, "points")
 
     with closing(footage.read(sweep.frames)) as frames, closing(track_parts(sweep)) as stretches:
         for stretch in stretches:
             results = []
             for result, now in zip(stretch.results, frames, strict=False):
-                carriers = _carriers(footage, result)
-                points = dict.fromkeys(names, LOST)
-                if before:
-                    points |= follower.step(footage, before, now, carriers)
-                elif sweep.known:
-                    points |= follower.start(footage, sweep.known, carriers)
-                points |= follower.obey(footage, result.frame, now, carriers)
+                parts = {
+                    name: Finding.from_area(area, seen.status)
+                    for name, seen in result.sightings.items()
+                    if seen.mask and (area := seen.mask.full(footage.size, footage.cell)).any()
+                }
+                points = follower.follow(footage, result.frame, before, now, parts, sweep.known)
                 results.append(FrameResult(result.frame, {**result.sightings, **points}))
-                before, names = now, list(points)
+                before = now
             yield Stretch(results, partial(state, stretch))

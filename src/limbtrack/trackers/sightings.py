@@ -15,7 +15,7 @@ def sight(mask: Mask | None, status: Status, confidence: float) -> Sighting:
     """The centroid, area and long axis of `mask`. Without a mask, the part is lost."""
     if mask is None:
         return LOST
-    moments = cv2.moments(mask.cells.view(np.uint8), binaryImage=True)
+    moments = cv2.moments(mask.cells.view(np.uint8))
     count, (width, height) = moments["m00"], mask.cell
     xx, yy = moments["mu20"] * width**2, moments["mu02"] * height**2
     xy = moments["mu11"] * width * height

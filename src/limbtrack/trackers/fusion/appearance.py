@@ -68,6 +68,12 @@ def _scatter(count: int, among: int, turn: int) -> np.ndarray:
     return (np.arange(turn * count, (turn + 1) * count) * 2_654_435_761 % 2**32 * among) >> 32
 
 
+def _look_up(leaves: np.ndarray, table: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    odds = np.zeros(leaves.shape[1], np.float32)
+    kernels.sum_leaves(leaves, table, odds)
+    return odds.clip(-6, 6, out=odds).reshape(shape)
+
+
 @dataclass
 class Appearance:
     marked_leaves: np.ndarray
@@ -80,21 +86,20 @@ class Appearance:
     @classmethod
     def from_mark(cls, leaves: np.ndarray, mask: np.ndarray) -> Self:
         inside = mask.ravel()
-        counts = np.zeros((2, _FERNS, _LEAVES), np.float32)
-        kernels.count_leaves(leaves, inside, np.arange(mask.size), _COUNTED / mask.size, counts)
+        counts = np.zeros((2, _HALF, _LEAVES), np.float32)
+        kernels.count_leaves(leaves[:_HALF], inside, np.arange(mask.size), _COUNTED / mask.size, counts)
         weights = np.zeros((_FERNS, _LEAVES), np.float32)
         kernels.descend(leaves, inside, _scatter(3 * mask.size, mask.size, 0), P["rate"], weights)
         return cls(leaves, inside, counts * P["c0"] + 0.5, counts * (1 - P["c0"]), weights)
 
-    def judge(self, leaves: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-        """Log-odds (3, rows, columns): by counts of look, by counts of place, by regression."""
+    def look(self, leaves: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """Log-odds of each cell by its colour and texture alone, wherever it lies."""
         outside, inside = self.counts + self.marked_counts
-        ratios = np.log(inside / outside) * (1 / _HALF)
-        odds = np.zeros((3, leaves.shape[1]), np.float32)
-        kernels.sum_leaves(leaves[:_HALF], ratios[:_HALF], odds[0])
-        kernels.sum_leaves(leaves[_HALF:], ratios[_HALF:], odds[1])
-        kernels.sum_leaves(leaves, self.weights, odds[2])
-        return odds.clip(-6, 6, out=odds).reshape(3, *shape)
+        return _look_up(leaves[:_HALF], np.log(inside / outside) * (1 / _HALF), shape)
+
+    def judge(self, leaves: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """Log-odds of each cell by all its features."""
+        return _look_up(leaves, self.weights, shape)
 
     def learn(self, leaves: np.ndarray, mask: np.ndarray, sure: np.ndarray) -> None:
         """Take in a sample of the `sure` cells of this frame."""
@@ -106,7 +111,7 @@ class Appearance:
         sample = cells[_scatter(count, len(cells), self.lessons)]
         self.counts *= P["keep"]
         weight = (1 - P["keep"]) * (1 - P["c0"]) * _COUNTED / count
-        kernels.count_leaves(leaves, inside, sample, weight, self.counts)
+        kernels.count_leaves(leaves[:_HALF], inside, sample, weight, self.counts)
         kernels.descend(leaves, inside, sample[: count // 2], P["srate"], self.weights)
         again = _scatter(count // 2, len(self.marked_inside), self.lessons)
         kernels.descend(self.marked_leaves, self.marked_inside, again, P["rrate"], self.weights)

@@ -2,28 +2,20 @@
 
 import numpy as np
 
-from limbtrack.trackers.colour import kernel
+from limbtrack.trackers.colour import CHROMA_GAIN, kernel
+from limbtrack.trackers.patches import solve
 
 
 @kernel
-def mismatch(
-    planes: np.ndarray,
-    xs: np.ndarray,
-    ys: np.ndarray,
-    colours: np.ndarray,
-    cap: float,
-    costs: np.ndarray,
+def add_mismatch(
+    plane: np.ndarray, places: np.ndarray, wanted: np.ndarray, cap: float, costs: np.ndarray
 ) -> None:
-    """Add to each shift's cost the capped colour differences of the samples at `xs`, `ys`."""
-    rows, columns = costs.shape
+    """Add to each shift's cost the capped differences at the samples. All are flattened alike."""
     most = np.float32(cap)
-    for k in range(len(xs)):
-        c0, c1, c2 = colours[0, k], colours[1, k], colours[2, k]
-        for j in range(rows):
-            y, a, b = ys[k] + j, xs[k], xs[k] + columns
-            p0, p1, p2, cost = planes[0, y, a:b], planes[1, y, a:b], planes[2, y, a:b], costs[j]
-            for i in range(columns):
-                cost[i] += min(abs(p0[i] - c0) + abs(p1[i] - c1) + abs(p2[i] - c2), most)
+    for k in range(len(places)):
+        values, value = plane[places[k] :], wanted[k]
+        for i in range(min(len(costs), len(values))):
+            costs[i] += min(abs(values[i] - value), most)
 
 
 @kernel
@@ -78,18 +70,15 @@ def count_leaves(
 
 
 @kernel
-def affine_equations(
-    flow: np.ndarray,
-    chosen: np.ndarray,
-    stride: int,
-    model: np.ndarray,
-    tolerance: float,
-    sums: np.ndarray,
-) -> None:
-    """Normal equations (3, 5) of an affine fit to the flow, with weight where `model` fits."""
-    for y in range(stride // 2, chosen.shape[0], stride):
-        for x in range(stride // 2, chosen.shape[1], stride):
-            if chosen[y, x]:
+def refine_affine(flow: np.ndarray, chosen: np.ndarray, stride: int, model: np.ndarray) -> None:
+    """Fit `model` (2, 3) to the chosen flow, ever more strictly ignoring what disagrees."""
+    for tolerance in (2.0, 0.8, 0.5):
+        sums = np.zeros((3, 5))
+        sums[0, 0], sums[1, 1], sums[2, 2] = 1.0, 1.0, 1e-6
+        for y in range(0, chosen.shape[0], stride):
+            for x in range(0, chosen.shape[1], stride):
+                if not chosen[y, x]:
+                    continue
                 u, v = np.float64(flow[y, x, 0]), np.float64(flow[y, x, 1])
                 du = model[0, 0] * x + model[0, 1] * y + model[0, 2] - u
                 dv = model[1, 0] * x + model[1, 1] * y + model[1, 2] - v
@@ -99,5 +88,34 @@ def affine_equations(
                 for i in range(3):
                     for j in range(5):
                         sums[i, j] += weight * terms[i] * terms[j]
+        solve(sums)
+        for i in range(3):
+            model[0, i], model[1, i] = sums[i, 3], sums[i, 4]
 
 
+@kernel
+def colour_distance(planes: np.ndarray, picture: np.ndarray, distances: np.ndarray) -> None:
+    """From each cell of `planes` (3, cells) to the same cell of a flattened YCrCb `picture`."""
+    gain = np.float32(CHROMA_GAIN)
+    for i in range(len(distances)):
+        d0 = planes[0, i] - np.float32(picture[3 * i])
+        d1 = planes[1, i] - np.float32(picture[3 * i + 1]) * gain
+        d2 = planes[2, i] - np.float32(picture[3 * i + 2]) * gain
+        distances[i] = np.sqrt(d0 * d0 + d1 * d1 + d2 * d2)
+
+
+@kernel
+def count_sides(bins: np.ndarray, sides: np.ndarray, counts: np.ndarray) -> None:
+    """Histograms (2, bins) of the cells on the outer (-1) and on the inner (1) side."""
+    for i in range(len(bins)):
+        if sides[i]:
+            counts[(sides[i] + 1) >> 1, bins[i]] += 1
+
+
+@kernel
+def bin_motions(motions: np.ndarray, usual: float, bins: np.ndarray) -> None:
+    """32 x 32 bins of complex `motions`, finest for those slower than `usual`."""
+    for i in range(len(bins)):
+        x, y = motions[i].real, motions[i].imag
+        scale = np.float32(15.9) / (np.sqrt(x * x + y * y) + np.float32(usual))
+        bins[i] = np.int32(x * scale + 16) * 32 + np.int32(y * scale + 16)

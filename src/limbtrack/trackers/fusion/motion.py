@@ -1,18 +1,20 @@
 """How a part and its surroundings moved since the last frame."""
 
+import cmath
 import math
-import threading
-from functools import lru_cache
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from limbtrack.trackers.fusion import kernels
 from limbtrack.trackers.colour import colour_planes
+from limbtrack.trackers.fusion import kernels
+from limbtrack.trackers.fusion.maps import depth, mismatch, typical
 from limbtrack.trackers.fusion.tune import P
-from limbtrack.trackers.pictures import Pyramid, Window
+from limbtrack.trackers.patches import Pose
+from limbtrack.trackers.pictures import SAMPLING, Pyramid, Window
 
-_REACH = 10  # cells of the coarse search, each about a sixteenth of the part's size
+_REACH = 10  # cells of the coarse search, each about a fourteenth of the part's size
 _SHIFTS = np.arange(-_REACH, _REACH + 1)
 _DISTANCES = np.hypot(_SHIFTS[:, None], _SHIFTS).astype(np.float32)
 
@@ -21,50 +23,102 @@ def best_shift(
     before: Pyramid, now: Pyramid, window: Window, mask: np.ndarray, expected: complex
 ) -> complex:
     """Where the cells of `mask` went as one piece. Flow alone loses a small part that is fast."""
-    _, area = window.weigh(mask)
-    level = max(round(math.log2(max(area, 1) / 16**2)), 0)
-    coarse = Window.around(level, *window.corners(mask), now.size)
+    area = np.count_nonzero(mask) * window.cell**2
+    level = max(round(math.log2(max(area, 1) / 14**2)), 0)
+    coarse = Window.around(level, *window.corners(mask), now.size, least=1)
     ys, xs = np.divmod(np.flatnonzero(coarse.take(mask.view(np.uint8), window, 0)), coarse.width)
     if len(xs) < 6:
         return expected
-    searched = coarse.shifted(expected / coarse.cell - complex(_REACH, _REACH))
-    searched = searched._replace(width=coarse.width + 2 * _REACH, height=coarse.height + 2 * _REACH)
-    colours = colour_planes(before.crop(coarse)[ys, xs][None])[:, 0]
-    costs = _DISTANCES * np.float32(P["scost"] * P["cap"] * len(xs))
-    kernels.mismatch(colour_planes(now.crop(searched)), xs, ys, colours, float(P["cap"]), costs)
-    y, x = divmod(int(costs.argmin()), len(costs))
-    return complex(searched.left + x - coarse.left, searched.top + y - coarse.top) * coarse.cell
+    searched = coarse.shifted(expected / coarse.cell).grown(_REACH)
+    colours = colour_planes(before.crop(coarse))[:, ys, xs]
+    planes = colour_planes(now.crop(searched))
+    costs = mismatch(planes, xs + 1j * ys, colours, P["cap"], _DISTANCES.shape)
+    y, x = divmod(int((costs + _DISTANCES * P["scost"]).argmin()), len(costs))
+    return searched.origin + complex(x, y) * coarse.cell - coarse.origin
 
 
-def dense_flow(now: np.ndarray, before: np.ndarray, guess: np.ndarray) -> np.ndarray:
-    """For each cell of grey picture `now`, the way to where it was: (rows, columns, 2)."""
-    estimator = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-    estimator.setFinestScale(P["fs"])
-    estimator.setPatchStride(P["st"])
-    estimator.setVariationalRefinementIterations(P["vr"])
-    return estimator.calc(now, before, guess)
+@dataclass
+class Motion:
+    """The way back from each cell of `window` to its place in `earlier`, on the last frame."""
+
+    window: Window
+    earlier: Window
+    flow: np.ndarray  # (rows, columns, 2), in cells
+    carried: np.ndarray  # the last frame's share of the part, moved by the flow
+    inward: np.ndarray  # depth in the carried mask
+    warped: np.ndarray  # the last picture, moved by the flow
+    backdrop: np.ndarray  # (2, 3): the affine flow of the surroundings
+    relative: np.ndarray  # complex: the flow that this leaves unexplained
+
+    @classmethod
+    def between(
+        cls,
+        previous: np.ndarray,
+        picture: np.ndarray,
+        earlier: Window,
+        window: Window,
+        share: np.ndarray,
+        scenery: complex,
+    ) -> "Motion":
+        """`share` lies in `earlier`; `scenery` is a guess at the surroundings' way back."""
+        guess = (share < 0.5) * np.complex64((window.origin - earlier.origin + scenery) / window.cell)
+        estimator = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+        estimator.setFinestScale(0 if share.size < P["small"] else P["fs"])
+        estimator.setPatchStride(P["st"])
+        estimator.setVariationalRefinementIterations(P["vr"])
+        greys = cv2.extractChannel(picture, 0), cv2.extractChannel(previous, 0)
+        flow = estimator.calc(*greys, guess[..., None].view(np.float32))
+        grid = np.empty_like(flow)
+        grid[..., 0], grid[..., 1] = np.arange(window.width), np.arange(window.height)[:, None]
+        sources = grid + flow
+        carried = cv2.remap(share, sources, None, cv2.INTER_LINEAR)
+        warped = cv2.remap(previous, sources, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        inward = depth(carried > 0.5)
+        backdrop = _fit_affine(flow, inward < -4)
+        relative = (flow - cv2.transform(grid, backdrop)).view(np.complex64)[..., 0]
+        return cls(window, earlier, flow, carried, inward, warped, backdrop, relative)
+
+    @property
+    def scenery(self) -> complex:
+        """The surroundings' way back, in working pixels."""
+        return self._way_back(self.backdrop, complex(*self.window.size) / 2)
+
+    def move(self, pose: Pose, rigidly: bool) -> Pose:
+        """`pose`, moved with the carried cells. Unless `rigidly`, it also turns and zooms."""
+        model = _fit_affine(self.flow, self.inward > 1)
+        back = complex(2 + model[0, 0] + model[1, 1], model[1, 0] - model[0, 1]) / 2
+        if rigidly or abs(back - 1) > 0.4:
+            middle = (self.window.weigh(self.inward > 0)[0] - self.window.origin) / self.window.cell
+            return Pose(pose.centre - self._way_back(model, middle), pose.turn)
+        cell = (pose.centre - self.earlier.origin) / self.window.cell
+        return Pose(pose.centre - self._way_back(model, cell), pose.turn / back / abs(back) ** (self._rigidity(model) - 1))
+
+    def _rigidity(self, model: np.ndarray) -> float:
+        ys, xs = np.nonzero(self.inward[::3, ::3] > 1)
+        if not len(xs):
+            return 0.0
+        miss = np.hypot(*(self.flow[ys * 3, xs * 3].T - model @ np.array([xs * 3, ys * 3, np.ones_like(xs)])))
+        return 1 / (1 + (typical(miss) / (P["zoomq"] * 0.02 * math.sqrt(9 * len(xs)))) ** 2)
+
+    def with_backdrop(self, values: np.ndarray, source: Window, border: int) -> np.ndarray:
+        """`values` of the last frame, moved as the surroundings moved."""
+        matrix = (self.backdrop + np.eye(2, 3)) * (self.window.cell / source.cell)
+        start = (self.earlier.origin - source.origin) / source.cell
+        matrix[:, 2] += (start.real, start.imag)
+        return cv2.warpAffine(values, matrix, self.window.size, flags=SAMPLING, borderMode=border)
+
+    def _way_back(self, model: np.ndarray, cell: complex) -> complex:
+        (a, b, c), (d, e, f) = model.tolist()
+        flow = complex(a * cell.real + b * cell.imag + c, d * cell.real + e * cell.imag + f)
+        return flow * self.window.cell + self.earlier.origin - self.window.origin
 
 
-def fit_affine(flow: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+def _fit_affine(flow: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """The flow that most `chosen` cells share, as a (2, 3) matrix over (x, y, 1)."""
     model = np.zeros((2, 3))
     stride = int(math.sqrt(np.count_nonzero(chosen) / 300)) + 1
-    sample = flow[::stride, ::stride][chosen[::stride, ::stride]]
-    if len(sample) < 8:
-        return model
-    model[:, 2] = np.sort(sample, axis=0)[len(sample) // 2]
-    for tolerance in (2.0, 0.8, 0.5):
-        sums = np.zeros((3, 5))
-        sums[0, 0] = sums[1, 1] = 1
-        sums[2, 2] = 1e-6
-        kernels.affine_equations(flow, chosen, stride, model, tolerance, sums)
-        model = cv2.solve(sums[:, :3], sums[:, 3:])[1].T.copy()
+    sample = flow.view(np.complex64)[::stride, ::stride, 0][chosen[::stride, ::stride]]
+    if len(sample) >= 8:
+        model[:, 2] = typical(sample.real), typical(sample.imag)
+        kernels.refine_affine(flow, chosen, stride, model)
     return model
-
-
-def cell_grid(window: Window) -> np.ndarray:
-    """Each cell's own (x, y)."""
-    grid = np.empty((window.height, window.width, 2), np.float32)
-    grid[..., 0] = np.arange(window.width)
-    grid[..., 1] = np.arange(window.height)[:, None]
-    return grid

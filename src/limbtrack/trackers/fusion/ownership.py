@@ -9,34 +9,36 @@ from limbtrack.trackers.fusion.part import Claim
 from limbtrack.trackers.fusion.tune import P
 
 
-def _in_reach(claim: Claim, odds: np.ndarray) -> np.ndarray:
-    """`odds` without the specks, and the patches that lie away from where the part has been."""
+def _in_one_piece(claim: Claim, odds: np.ndarray) -> np.ndarray:
+    """`odds` without specks, patches away from where the part has been, and pieces beyond its
+    size. Other pieces stay: something may lie across the part."""
     count, labels, stats, _ = cv2.connectedComponentsWithStats((odds > 0).view(np.uint8))
     if count < 2:
         return odds
     areas = stats[:, cv2.CC_STAT_AREA]
-    stray = (np.bincount(labels[claim.near], minlength=count) == 0) | (areas < 0.006 * areas[1:].max())
+    areas[0] = 0
+    stray = (np.bincount(labels[claim.near], minlength=count) == 0) | (areas < 0.006 * areas.max())
+    if count > 2:
+        in_shape = np.bincount(labels[claim.shape > 0], minlength=count) * (areas > 0)
+        if areas[in_shape.argmax()] > 0.6 * claim.expected_cells and areas.sum() > P["crowded"] * claim.expected_cells:
+            stray |= in_shape < np.minimum(0.3 * areas, in_shape.max())
     stray[0] = False
     return np.where(stray[labels], np.float32(-1), odds) if stray.any() else odds
 
 
-def _meet(a: Claim, b: Claim) -> bool:
-    (low_a, high_a), (low_b, high_b) = a.window.corners(a.odds > 0), b.window.corners(b.odds > 0)
-    gaps = (low_a - high_b, low_b - high_a)
-    return all(max(gap.real, gap.imag) < 2 * a.window.cell for gap in gaps)
-
-
 def divide(claims: Sequence[Claim]) -> list[tuple[np.ndarray, np.ndarray]]:
-    for claim in claims:
-        claim.odds = _in_reach(claim, claim.odds)
+    """For each claim its final odds, and the cells that it lost to another."""
+    wishes = [_in_one_piece(claim, claim.odds) for claim in claims]
+    boxes = [claim.window.corners(odds > 0) for claim, odds in zip(claims, wishes, strict=True)]
     shares = []
-    for claim in claims:
-        odds, taken = claim.odds, np.zeros(claim.odds.shape, bool)
-        for rival in claims:
-            if rival is not claim and _meet(claim, rival):
-                wanted = claim.window.take(rival.odds, rival.window, -5)
+    for claim, wish, (low, high) in zip(claims, wishes, boxes, strict=True):
+        odds = wish
+        for rival, rival_wish, (rival_low, rival_high) in zip(claims, wishes, boxes, strict=True):
+            gap = max(max(way.real, way.imag) for way in (low - rival_high, rival_low - high))
+            if rival is not claim and gap < 2 * claim.window.cell:
+                wanted = claim.window.take(rival_wish, rival.window, -5)
                 lead = claim.right - claim.window.take(rival.right, rival.window, -50)
                 odds = np.minimum(odds, np.maximum(lead * 4, -wanted))
-                taken |= (odds < 0) & (claim.odds > 0)
-        shares.append((_in_reach(claim, odds) if taken.any() else odds, taken))
+        taken = (odds <= 0) & (wish > 0)
+        shares.append((_in_one_piece(claim, odds) if taken.any() else odds, taken))
     return shares

@@ -2,232 +2,239 @@
 
 import cmath
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Self
 
 import cv2
 import numpy as np
 
 from limbtrack.trackers.colour import among_like, colour_planes
-from limbtrack.trackers.fusion.appearance import (
-    COLOUR,
-    Appearance,
-    describe,
-    find_leaves,
-)
-from limbtrack.trackers.fusion.motion import best_shift, cell_grid, dense_flow, fit_affine
-from limbtrack.trackers.fusion.template import Pose, Template, depth
-from limbtrack.trackers.fusion.tune import HOOK, P, W
-from limbtrack.trackers.pictures import SAMPLING, Pyramid, Window
-
-_SQUARE = np.ones((3, 3), np.uint8)
+from limbtrack.trackers.fusion import cues
+from limbtrack.trackers.fusion.appearance import COLOUR, Appearance, describe, find_leaves
+from limbtrack.trackers.fusion.maps import unlikeness
+from limbtrack.trackers.fusion.motion import Motion, best_shift
+from limbtrack.trackers.fusion.plate import Plate
+from limbtrack.trackers.fusion.template import Match, Template, matched_planes
+from limbtrack.trackers.fusion.tune import P
+from limbtrack.trackers.patches import Pose, align
+from limbtrack.trackers.pictures import Pyramid, Window
 
 
 def _level(size: float) -> float:
-    return max(2 * math.log2(size / (P["size"] * (size / 170) ** P["expo"])), 0)
+    """The grid for a part of `size` pixels: a large part gets more cells, but fewer than pixels."""
+    return max(2 * math.log2(size / (P["size"] * (size / 170) ** P["expo"])), P["minl"])
 
 
-def _difference(a, b):
-    d = a - b
-    d *= d
-    return cv2.blur(np.sqrt(d[0] + d[1] + d[2]), (3, 3))
+def _window(frame: Pyramid, level: int, corners: tuple[complex, complex], margin: float) -> Window:
+    low, high = corners
+    return Window.around(level, low - margin * (1 + 1j), high + margin * (1 + 1j), frame.size)
 
 
-def _ratio(bins, inside, outside, shape, floor):
-    hs = []
-    for chosen in (inside, outside):
-        h = np.bincount(bins[chosen], minlength=shape[0] * shape[1]).astype(np.float32)
-        hs.append(cv2.GaussianBlur(h.reshape(shape), (0, 0), 1) / max(h.sum(), 1) + floor)
-    return np.log(hs[0] / hs[1]).ravel().take(bins)
-
-
-def _median(values):
-    values = values[:: len(values) // 200 + 1]
-    return float(np.sort(values)[len(values) // 2]) if len(values) else 1.0
+def _sample(frame: Pyramid, mask: np.ndarray, margin: float) -> tuple[Window, np.ndarray]:
+    """A window around a bool picture's `mask`, and how far each of its cells is in it."""
+    corners = frame.whole.corners(mask)
+    # A thin part can vanish on a coarse grid.
+    for level in (round(_level(math.sqrt(np.count_nonzero(mask)))), 0):
+        window = _window(frame, level, corners, margin)
+        share = window.take(mask.astype(np.float32), frame.whole, 0)
+        if share.max() > 0.5:
+            break
+    return window, share
 
 
 @dataclass
 class Claim:
+    """A part's view of a new frame, before the parts have divided it among themselves."""
+
     window: Window
     odds: np.ndarray
-    right: np.ndarray
-    near: np.ndarray
-    pose: Pose
-    match: float
-    leaves: np.ndarray
+    right: np.ndarray  # where several parts want a cell, the greatest right wins
+    shape: np.ndarray  # depth in the marked shape as it lies now
     ghost: np.ndarray
-    plate: np.ndarray
-    plated: np.ndarray
+    match: Match
+    leaves: np.ndarray
+    looks: np.ndarray
+    plate: Plate
     shift: complex
     scenery: complex
-    slow: np.ndarray
-    look: np.ndarray
-    carried: np.ndarray
+    near: np.ndarray
+    expected_cells: float
+    strain: float = 0.0
 
 
 @dataclass
 class Part:
     template: Template
     appearance: Appearance
-    pose: Pose
+    match: Match
     window: Window
-    share: np.ndarray
-    ghost: np.ndarray
-    plate: np.ndarray
-    plated: np.ndarray
+    share: np.ndarray  # how far each cell is the part's
+    ghost: np.ndarray  # where it has lately been, kept while something covers it
+    plate: Plate
     size: float
+    odds: np.ndarray
+    right: np.ndarray
+    strain: float = 99.0
     velocity: complex = 0j
     scenery: complex = 0j
-    match: float = 1.0
-    lost_for: int = 0
-    usual_look: float = 0.0
-    full: float = 1.0
+    fullness: float = 1.0  # its area, over what the marked shape would have
+    lost: bool = False
     name: str = ""
 
     @classmethod
     def from_mark(cls, frame: Pyramid, mask: np.ndarray) -> Self:
-        centre, area = frame.whole.weigh(mask)
-        size = math.sqrt(area)
-        low, high = frame.whole.corners(mask)
-        margin = (2 * size * P["margin"] + 10) * (1 + 1j)
-        window = Window.around(round(_level(size)), low - margin, high + margin, frame.size)
-        share = window.take(mask.astype(np.float32), frame.whole, 0)
-        if not (share > 0.5).any():
-            window = Window.around(0, low - margin, high + margin, frame.size)
-            share = window.take(mask.astype(np.float32), frame.whole, 0)
+        size = math.sqrt(np.count_nonzero(mask))
+        window, share = _sample(frame, mask, 2 * size * P["margin"] + 10)
         inside = share > 0.5
         picture = frame.crop(window)
         features = describe(picture)
-        leaves = find_leaves(features, (window.origin - centre) / size, complex(window.cell / size))
+        first = (window.origin - window.weigh(inside)[0]) / size
+        leaves = find_leaves(features, first, complex(window.cell / size))
         appearance = Appearance.from_mark(leaves, inside)
-        look = appearance.judge(leaves, inside.shape)[0]
-        template = Template.from_mark(window, inside, features, look)
-        plated = (cv2.dilate(share, _SQUARE) < 0.1).astype(np.float32)
-        return cls(template, appearance, Pose(template.centre), window, share, share, picture, plated, size, usual_look=float(look[inside].mean()))
+        look = appearance.look(leaves, inside.shape)
+        template = Template.from_mark(window, inside, picture, features, look)
+        match = Match(Pose(template.centre), 1.0, 1.0, 1.0)
+        return cls(template, appearance, match, window, share, share, Plate.around(picture, share), size, share, share)
 
     @property
-    def expected_area(self) -> float:
-        return (self.template.size * abs(self.pose.turn)) ** 2
+    def pose(self) -> Pose:
+        return self.match.pose
+
+    @property
+    def expected_size(self) -> float:
+        return self.template.size * abs(self.pose.turn)
+
+    def _leaves(self, features: np.ndarray, window: Window, pose: Pose) -> np.ndarray:
+        unit = 1 / (pose.turn * self.template.size)
+        return find_leaves(features, (window.origin - pose.centre) * unit, window.cell * unit)
+
+    def try_at(self, frame: Pyramid, pose: Pose) -> Match:
+        """How well the marked frame matches near `pose`, with no help from the last frame."""
+        size = self.template.size * abs(pose.turn)
+        window = _window(frame, round(_level(size)), self.template.corners(pose), 0.15 * size)
+        features = describe(frame.crop(window))
+        look = self.appearance.look(self._leaves(features, window, pose), features.shape[1:])
+        planes = matched_planes(features, look, size / window.cell)
+        match = Match(pose, 0.3, 0.0, 1.0)
+        for _ in range(3):
+            match = self.template.match(window, planes, match.pose, match)
+        return match
+
+    def moved_to(self, frame: Pyramid, match: Match) -> Self:
+        """The part supposed to lie as marked at `match`, with no memory of how it got there."""
+        size = self.template.size * abs(match.pose.turn)
+        window = _window(frame, round(_level(size)), self.template.corners(match.pose), 0)
+        share = (self.template.place(self.template.shape, match.pose, window) > 0).astype(np.float32)
+        plate = Plate(frame.crop(window), np.zeros_like(share))
+        return Part(self.template, self.appearance, match, window, share, share, plate, size, share, share, name=self.name)
+
+    def holding(self, frame: Pyramid, mask: np.ndarray) -> Self:
+        """The part told where it is by a bool picture, with the marked frame still its model."""
+        centre, area = frame.whole.weigh(mask)
+        size = math.sqrt(area)
+        zoom = max(size / self.template.size, 0.7 * abs(self.pose.turn))
+        start = Pose(centre, self.pose.turn / abs(self.pose.turn) * zoom)
+        tried = (self.try_at(frame, pose) for pose in (self.pose, start, Pose(centre)))
+        near = [match for match in tried if abs(match.pose.centre - centre) < 0.5 * size]
+        match = max(near, key=lambda match: match.score, default=Match(start, 0.0, 0.0, 1.0))
+        if match.texture < 0.6:
+            match = match._replace(pose=start)
+        window, share = _sample(frame, mask, size * P["margin"] + 6)
+        picture, odds = frame.crop(window), 8 * share - 4
+        leaves = self._leaves(describe(picture), window, match.pose)
+        for _ in range(3):
+            self.appearance.learn(leaves, share > 0.5, np.abs(odds) > 3)
+        plate = Plate.around(picture, share)
+        return replace(
+            self, match=match, window=window, share=share, ghost=share, plate=plate, size=size,
+            odds=odds, right=odds, strain=99.0, fullness=area / (self.template.size * abs(match.pose.turn)) ** 2, lost=False)
+
+    def glide(self, before: Pyramid, now: Pyramid) -> Claim | None:
+        """The last result, moved as one piece, if that explains the new frame well enough."""
+        window, mask = self.window, self.share > 0.5
+        if self.strain > P["skipres"] - 2 or abs(self.velocity) > P["gv"] * self.size or abs(self.scenery) > 0.4 * window.cell:
+            return None
+        cells = np.flatnonzero(mask)
+        ys, xs = np.divmod(cells[:: len(cells) // 150 + 1], window.width)
+        previous, planes = (colour_planes(cv2.blur(frame.crop(window), (3, 3))) for frame in (before, now))
+        wanted = previous[:, ys, xs].copy()
+        offsets = window.origin + (xs + 1j * ys) * window.cell - self.pose.centre
+        guess = Pose(self.pose.centre + self.velocity * 0.7)
+        step, found = align(planes, window, offsets, wanted, np.full_like(wanted, 0.1), guess, (1.0, 1e4, 1e3))
+        strain = self.strain + max(float(np.minimum(np.abs(found - wanted), 100).mean()) * 3, P["skipres"] / (P["skip"] + 0.5))
+        if not len(cells) or strain > P["skipres"]:
+            return None
+        back = 1 / step.turn
+        odds, right, ghost = (window.take(values, window, None, back, self.pose.centre - step.centre * back) for values in (self.odds, self.right, self.ghost))
+        match = self.match._replace(pose=Pose(step.centre, self.pose.turn * step.turn))
+        return Claim(window, odds, right, odds, ghost, match, None, None, self.plate, step.centre - self.pose.centre, self.scenery, mask, 1e9, strain)
 
     def claim(self, before: Pyramid, now: Pyramid) -> Claim:
-        mask = self.share > 0.5
-        shift = self.velocity if self.lost_for else best_shift(before, now, self.window, mask, self.velocity * P["vel"])
+        shift = best_shift(before, now, self.window, self.share > 0.5, self.velocity * P["vel"])
         level = self.window.level
         if abs(_level(self.size) - level) > 0.75:
             level = round(_level(self.size))
         low, high = self.window.corners(self.ghost > 0.4)
-        margin = (self.size * P["margin"] + 8 + abs(shift) / 2) * (1 + 1j)
-        window = Window.around(level, low + shift - margin, high + shift + margin, now.size)
+        window = _window(now, level, (low + shift, high + shift), self.size * P["margin"] + 6 + abs(shift) / 2)
         earlier = window.shifted(-shift / window.cell)
-        whole_shift = window.origin - earlier.origin
-        picture, previous = now.crop(window), before.crop(earlier)
+        picture = now.crop(window)
         share = earlier.take(self.share, self.window, 0)
+        motion = Motion.between(before.crop(earlier), picture, earlier, window, share, self.scenery)
+        rested = motion.with_backdrop(*before.octave(level), cv2.BORDER_REPLICATE)
+        plate = self.plate.advance(self.window, self.share, motion, rested)
+        pose = motion.move(self.pose, rigidly=self.fullness < 0.5)
+        back = self.pose.turn / pose.turn
+        ghost = window.take(self.ghost, self.window, 0, back, self.pose.centre - pose.centre * back)
+
         features = describe(picture)
-        colour = features[COLOUR]
+        colour, across = features[COLOUR], self.size / window.cell
+        leaves = self._leaves(features, window, pose)
+        look = self.appearance.look(leaves, ghost.shape)
+        slow = self.appearance.judge(leaves, ghost.shape)
+        template = self.template
+        match = template.match(window, matched_planes(features, look, across), pose, self.match)
+        shape = template.place(template.shape, match.pose, window)
+        marked = cv2.multiply(template.place(template.picture, match.pose, window), (match.light, 1, 1, 1))
+        fit = 1 / (1 + np.square(unlikeness(colour, marked) * (1 / P["fit"])))
+        firm = match.texture**4
+        held = motion.inward > 0
+        expected = (self.expected_size / window.cell) ** 2
+        grown = math.log(max(np.count_nonzero(held), 1) / expected)
+        side = np.tanh(shape * (across / 2))
+        evidence = cues.gather(colour, motion, plate, rested, across) | dict(
+            one=1.0, slow=slow, look=look, ghost=ghost, kin=template.place(template.kin, match.pose, window) * (look > -1.5),
+            sout=np.log(1 + np.maximum(-shape, 0) * 20), shape=side * firm, fit=side * fit * match.texture,
+            shin=np.maximum(side, 0) * firm, small=min(max(-grown - P["tol"], 0), 1.5))
+        odds = cues.fuse(evidence, colour, self, window, held)
+        if grown > 0.2:
+            odds -= (P["big"] * (grown - 0.2)) * (1.5 - motion.inward).clip(0, 2) * np.clip(0.3 - shape * 8, 0, 1.5)
+        right = (P["own_car"] * 6 / across * (1 - 0.9 * firm)) * motion.inward.clip(-6, 6) + (6 * (P["own_shape"] + 3.7 * firm)) * shape.clip(-1, 0.06) + P["own_z"] * np.tanh(odds / 3) + (P["own_fit"] * match.texture) * fit * np.maximum(side, 0)
+        right += P["balance"] * -min(max(grown, -0.7), 0.7) * (1 - firm) + P["own_slow"] * slow
+        if P["own_sm"]:
+            total, weights = among_like(colour, colour, right, P["own_sm"])
+            right = total / weights
+        return Claim(window, odds, right, shape, ghost, match, leaves, slow, plate, shift, motion.scenery, (motion.inward > -1) | (ghost > 0.3), expected)
 
-        guess = ((share < 0.5) * np.complex64((whole_shift + self.scenery) / window.cell))
-        flow = dense_flow(cv2.extractChannel(picture, 0), cv2.extractChannel(previous, 0), guess[..., None].view(np.float32))
-        grid = cell_grid(window)
-        sources = grid + flow
-        carried = cv2.remap(share, sources, None, cv2.INTER_LINEAR)
-        warped = colour_planes(cv2.remap(previous, sources, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
-        held = carried > 0.5
-        inward = depth(held)
-        inside, outside = inward > 1, inward < -2
-        across = self.size / window.cell
-
-        # The part's own motion, as a turn about its centre
-        own = fit_affine(flow, inside) if not self.lost_for else np.zeros((2, 3))
-        back = complex(1 + (own[0, 0] + own[1, 1]) / 2, (own[1, 0] - own[0, 1]) / 2)
-        turned = cmath.log(back) if abs(back - 1) < 0.4 else 0j
-        at = (self.pose.centre - earlier.origin) / window.cell
-        moved = whole_shift - complex(*(own @ (at.real, at.imag, 1))) * window.cell
-        pose = Pose(self.pose.centre + moved, self.pose.turn / cmath.exp(complex(turned.real * P["flows"], turned.imag * P["flowa"])))
-
-        behind = fit_affine(flow, inward < -4)
-        scenery = complex(*(behind @ (window.width / 2, window.height / 2, 1))) * window.cell - whole_shift
-        relative = (flow - cv2.transform(grid, behind)).view(np.complex64)[..., 0]
-        speed = np.abs(relative)
-
-        def behind_from(source):
-            m = (behind + np.eye(2, 3)) * (window.cell / source.cell)
-            o = (earlier.origin - source.origin) / source.cell
-            m[:, 2] += (o.real, o.imag)
-            return m
-
-        to_last = behind_from(self.window)
-        octave, place = before.octave(level)
-        rested = cv2.warpAffine(octave, behind_from(place), window.size, flags=SAMPLING, borderMode=cv2.BORDER_REPLICATE)
-        covered = cv2.dilate(cv2.warpAffine(self.share, to_last, window.size, flags=SAMPLING), _SQUARE) > 0.3
-        plate = cv2.copyTo(cv2.warpAffine(self.plate, to_last, window.size, flags=SAMPLING, borderMode=cv2.BORDER_REPLICATE), covered.view(np.uint8), rested.copy())
-        plated = np.where(covered, cv2.warpAffine(self.plated, to_last, window.size, flags=SAMPLING) * 0.97, np.float32(1))
-        unlike = _difference(colour, colour_planes(plate))
-        lp = np.log(unlike / (_median(unlike[outside]) + 1.5) + 0.3)
-        known = plated > 0.3
-        pll = _ratio((lp * 5 + 8).clip(0, 31).astype(np.intp), inside & known, outside & known, (32, 1), 3e-3) * plated
-        q = (relative * (15.9 / (speed + max(_median(speed[inside]), 0.3))) + (16 + 16j))
-        mll = _ratio(q.real.astype(np.intp) * 32 + q.imag.astype(np.intp), inside, outside, (32, 32), 5e-4)
-        residual = _difference(colour, warped)
-        still = np.log((_difference(colour, colour_planes(rested)) + 3) / (residual + 3)).clip(-1.5, 1.5)
-
-        unit = 1 / (pose.turn * self.template.size)
-        leaves = find_leaves(features, (window.origin - pose.centre) * unit, window.cell * unit)
-        look, place_, slow = self.appearance.judge(leaves, held.shape)
-        ghost = window.take(self.ghost, self.window, 0, cmath.exp(turned), self.pose.centre - pose.centre * cmath.exp(turned))
-        pose, match = self.template.align(pose, window, features, look, self.match)
-        shape = self.template.place(self.template.shape, pose, window)
-        kin = self.template.place(self.template.kin, pose, window)
-        n, d = among_like(colour, warped, carried, P["far"])
-        one = np.ones_like(carried)
-        grown = math.log(max(np.count_nonzero(held), 1) * window.cell**2 / self.expected_area)
-        sout = np.log1p(np.maximum(-shape, 0) * 20)
-        m2 = match**4
-        cues = dict(one=one, car=2 * carried - 1, out=np.log1p(np.maximum(-inward, 0) * (20 / across)), ins=np.log1p(np.maximum(inward, 0) * (20 / across)),
-            slow=slow, look=look, place=place_, mll=mll, pll=pll, still=still, far=np.log((n + 0.03) / (np.maximum(d - n, 0) + 0.03)),
-            ghost=ghost, kin=kin * (look > -1.5), sout=sout, shape=np.tanh(shape * (across / 2)) * m2, soutm=sout*m2,
-            big=one * max(grown - P["tol"], 0), small=one * min(max(-grown - P["tol"], 0), 1.5))
-        z = sum(cues[k] * np.float32(v) for k, v in W[0].items())
-        n, d = among_like(colour, colour, np.tanh(z / 2), 2)
-        zc = z.clip(-5, 5)
-        n2, d2 = among_like(colour, colour, zc, 4)
-        c2 = dict(one=one, z=zc, b1u=n / 25, b2=n2 / d2, g=cv2.GaussianBlur(zc, (5, 5), 1.2))
-        odds = sum(c2[k] * np.float32(v) for k, v in W[1].items()) * P["gain"] + P["bias"]
-        for hook in HOOK:
-            hook(self, window, cues, c2, held)
-        right = (P["own_car"] * inward.clip(-6, 6) * (6 / across) + P["own_shape"] * 6 * (1 + 3 * m2) * shape.clip(-1, .15) + P["own_z"] * np.tanh(odds / 3))
-        return Claim(window, odds, right, (inward > -1) | (ghost > 0.3), pose, match, leaves, ghost, plate, plated, shift, scenery, slow, look, carried)
-
-    def settle(self, claim: Claim, odds: np.ndarray, taken: np.ndarray) -> float:
-        """Take `odds` as this frame's truth. Returns the confidence, 0 where the part is lost."""
-        window, mask = claim.window, odds > 0
-        centre, area = window.weigh(mask)
-        look = float(claim.look[mask].mean()) if area else 0.0
-        before = self.pose.centre
-        if area < P["lostarea"] * min(self.expected_area, self.size**2):
-            self.lost_for += 1
-            return 0.0
-        pose, loose = claim.pose, 1 - claim.match**4
-        fullness = area / self.expected_area
+    def settle(self, claim: Claim, odds: np.ndarray, taken: np.ndarray) -> None:
+        """Take `odds` as this frame's truth. `taken` are the cells that another part won."""
+        mask = odds > 0
+        centre, area = claim.window.weigh(mask)
+        self.lost = area < P["lostarea"] * min(self.expected_size, self.size) ** 2
+        if self.lost:
+            return
+        pose, loose = claim.match.pose, 1 - claim.match.texture**4
+        self.fullness = area / self.expected_size**2
         turn = cmath.log(pose.turn)
-        zoom = turn.real + loose * (P["spull"] * math.log(max(fullness, 0.5)) / 2 - P["sback"] * turn.real)
-        self.pose = Pose(pose.centre + (centre - pose.centre) * P["pull"] * loose * min(fullness, 1), cmath.exp(complex(zoom, turn.imag * (1 - P["aback"] * loose))))
-        self.velocity = (claim.shift + self.pose.centre - before) / 2
-        self.window, self.plate, self.plated, self.scenery = window, claim.plate, claim.plated, claim.scenery
+        zoom = turn.real + loose * (P["spull"] * math.log(max(self.fullness, 0.7)) / 2 - P["sback"] * turn.real)
+        pose = Pose(pose.centre + (centre - pose.centre) * P["pull"] * loose * min(self.fullness, 1), cmath.exp(complex(zoom, turn.imag * (1 - P["aback"] * loose))))
+        self.velocity = (claim.shift + pose.centre - self.pose.centre) / 2
+        self.match = claim.match._replace(pose=pose)
+        self.window, self.plate, self.scenery = claim.window, claim.plate, claim.scenery
         self.share = 0.5 + 0.5 * np.tanh(odds / 2)
         self.ghost = np.maximum(self.share, claim.ghost * P["ghost"])
-        self.size = 0.7 * self.size + 0.3 * max(math.sqrt(area), 0.7 * math.sqrt(self.expected_area))
-        self.match = 0.5 * self.match + 0.5 * claim.match
-        self.lost_for, self.full = 0, fullness
-        covered = ~mask & (claim.ghost > 0.5) & (claim.slow > 0)
+        self.size = 0.7 * self.size + 0.3 * max(math.sqrt(area), 0.7 * self.expected_size)
+        self.odds, self.right, self.strain = odds, claim.right, claim.strain
+        if claim.leaves is None:
+            return
+        covered = ~mask & (claim.ghost > 0.5) & (claim.looks > 0)
         self.appearance.learn(claim.leaves, mask, (np.abs(odds) > 1) & ~covered & ~taken)
-        self.last = dict(full=fullness, look=look, match=claim.match, zoom=abs(self.pose.turn), slow=float(claim.slow[mask].mean()))
-        return 1.0
-
-    def put(self, pose: Pose, frame: Pyramid) -> None:
-        """Suppose the marked shape at `pose`."""
-        reach = (np.abs(self.template.offsets).max() * abs(pose.turn) + 4) * (1 + 1j)
-        self.pose, self.velocity, self.scenery = pose, 0j, 0j
-        self.size = math.sqrt(self.expected_area)
-        self.window = Window.around(round(_level(self.size)), pose.centre - reach, pose.centre + reach, frame.size)
-        self.share = self.ghost = (self.template.place(self.template.shape, pose, self.window) > 0).astype(np.float32)
-        self.plate, self.plated = frame.crop(self.window), np.zeros_like(self.share)

@@ -1,6 +1,5 @@
 """The marked frame, matched afresh on every frame so that a part cannot creep."""
 
-import cmath
 import math
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -8,22 +7,27 @@ from typing import NamedTuple, Self
 import cv2
 import numpy as np
 
-from limbtrack.trackers.patches import Pose, align, correlation
 from limbtrack.trackers.fusion.appearance import NEAR_COLOUR
+from limbtrack.trackers.fusion.maps import depth, typical
 from limbtrack.trackers.fusion.tune import P
+from limbtrack.trackers.patches import UNSEEN, Pose, align, correlation
 from limbtrack.trackers.pictures import Window
 
 _SAMPLES = 500
 
 
-def depth(mask: np.ndarray) -> np.ndarray:
-    """Each cell's distance inside the outline of `mask`, negative outside it."""
-    inside = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3)
-    outside = cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3)
-    return cv2.min(inside, 200) - cv2.min(outside, 200)
+class Match(NamedTuple):
+    pose: Pose
+    texture: float  # 0 to 1: how well the colours inside agree with the marked ones
+    silhouette: float  # 0 to 1: how well what looks like the part fills the marked shape
+    light: float  # brightness now, over brightness when marked
+
+    @property
+    def score(self) -> float:
+        return (self.texture + self.silhouette) / 2
 
 
-def _planes(features: np.ndarray, look: np.ndarray, cells_across: float) -> np.ndarray:
+def matched_planes(features: np.ndarray, look: np.ndarray, cells_across: float) -> np.ndarray:
     """Colour, which holds a rigid part, and likeness, which holds any part's silhouette."""
     planes = np.empty((4, *look.shape), np.float32)
     planes[:3] = features[NEAR_COLOUR]
@@ -37,6 +41,7 @@ class Template:
     window: Window
     centre: complex
     size: float  # the square root of the marked area
+    picture: np.ndarray
     shape: np.ndarray  # depth in the marked mask, in units of `size`
     kin: np.ndarray  # what looks like the part and is not: the forearm beside a hand
     offsets: np.ndarray  # of the samples, from the centre
@@ -45,25 +50,31 @@ class Template:
 
     @classmethod
     def from_mark(
-        cls, window: Window, mask: np.ndarray, features: np.ndarray, look: np.ndarray
+        cls,
+        window: Window,
+        mask: np.ndarray,
+        picture: np.ndarray,
+        features: np.ndarray,
+        look: np.ndarray,
     ) -> Self:
         centre, area = window.weigh(mask)
         across = math.sqrt(area) / window.cell
         cells = depth(mask)
         near = np.flatnonzero(cells > -0.25 * across - 1)
-        near = near[np.linspace(0, len(near) - 1, min(len(near), _SAMPLES)).astype(int)]
+        near = near[np.random.RandomState(0).permutation(len(near))[:_SAMPLES]]
         ys, xs = np.divmod(near, window.width)
-        side = 2 * int(across / 6) + 1
+        blur = (2 * int(across / 6) + 1,) * 2
         outside = (cells < -1.5).astype(np.float32)
-        kin = cv2.blur(outside * (look > -1), (side, side)) / (cv2.blur(outside, (side, side)) + 0.02)
+        kin = cv2.blur(outside * (look > -1), blur) / (cv2.blur(outside, blur) + 0.02)
         return cls(
             window,
             centre,
             math.sqrt(area),
+            picture,
             cells / np.float32(across),
             kin * ~mask,
             window.origin + (xs + 1j * ys) * window.cell - centre,
-            _planes(features, look, across)[:, ys, xs].copy(),
+            matched_planes(features, look, across)[:, ys, xs].copy(),
             cells[ys, xs] > min(1.5, cells.max() / 2),
         )
 
@@ -72,16 +83,25 @@ class Template:
         back = 1 / pose.turn
         return window.take(values, self.window, None, back, self.centre - pose.centre * back)
 
-    def align(
-        self, pose: Pose, window: Window, features: np.ndarray, look: np.ndarray, trust: float
-    ) -> tuple[Pose, float]:
-        """The nearby pose that matches best, and from 0 to 1 how well its colours match."""
+    def corners(self, pose: Pose) -> tuple[complex, complex]:
+        """The box around the samples at `pose`."""
+        places = pose.centre + pose.turn * self.offsets
+        xs, ys = places.real, places.imag
+        return complex(xs.min(), ys.min()), complex(xs.max(), ys.max())
+
+    def match(self, window: Window, planes: np.ndarray, pose: Pose, last: Match) -> Match:
+        """The best match near `pose`. Colour counts as far as it agreed on the `last` frame."""
         across = self.size * abs(pose.turn) / window.cell
-        planes = _planes(features, look, across)
         weights = np.empty_like(self.values)
-        weights[:3] = self.inside * (trust / P["ctol"])
+        weights[:3] = self.inside * (max(last.texture, 0.2) / P["ctol"])
         weights[3] = 1 / P["ltol"]
+        wanted = self.values.copy()
+        wanted[0] *= last.light
         stiff = P["stiff"] * 25**2
         stiffness = (stiff / across**2, P["sz"] * stiff, P["sa"] * stiff)
-        pose, found = align(planes, window, self.offsets, self.values, weights, pose, stiffness)
-        return pose, correlation(found, self.values, self.inside, 0.5)
+        pose, found = align(planes, window, self.offsets, wanted, weights, pose, stiffness)
+        seen = found[0] < UNSEEN
+        light = typical(((found[0] + 1) / (self.values[0] + 1))[seen & self.inside], 1.0)
+        miss = float(np.abs(found[3] - wanted[3])[seen].mean()) if seen.any() else 1.0
+        texture = correlation(found, wanted, self.inside, 0.5)
+        return Match(pose, texture, max(1 - miss, 0), min(max(light, 0.5), 2))

@@ -1,0 +1,92 @@
+"""One sweep of the default tracker, a frame at a time: marks, known results, parts and points."""
+
+from dataclasses import dataclass, field, replace
+
+from limbtrack.model import LOST, FrameResult, Status
+from limbtrack.trackers.findings import Finding, sight_all
+from limbtrack.trackers.footage import Footage
+from limbtrack.trackers.fusion.crowd import Crowd
+from limbtrack.trackers.pictures import Pyramid
+from limbtrack.trackers.points import PointFollower
+
+Findings = dict[str, Finding | None]  # None for a part that is lost
+
+
+@dataclass
+class Run:
+    """All that a sweep remembers. On its first frame there is no picture `before`."""
+
+    crowd: Crowd = field(default_factory=Crowd)
+    points: PointFollower = field(default_factory=PointFollower)
+    begun: dict[str, bool] = field(default_factory=dict)  # also the parts with no model yet
+
+    def find_parts(
+        self,
+        footage: Footage,
+        frame: int,
+        before: Pyramid | None,
+        now: Pyramid,
+        known: FrameResult | None,
+    ) -> Findings:
+        crowd, marks = self.crowd, footage.marks_on(frame).parts
+        marked, held = footage.areas(frame, now), {}
+        if before:
+            crowd.step(before, now)
+        elif known:
+            for name in footage.marks.part_names:
+                if name in known.sightings and all(mark.name != name for mark in marks):
+                    self._recall(footage, name, frame)
+                    mask = known.sightings[name].mask
+                    if mask and (area := mask.full(footage.size, footage.cell)).any():
+                        held[name] = area
+            crowd.hold(now, {name: area for name, area in held.items() if name in crowd.parts})
+        crowd.mark(now, marked)
+        for mark in marks:
+            self.begun[mark.name] = True
+            if mark.name not in marked:
+                self._recall(footage, mark.name, frame)
+                if mark.name in crowd.parts:
+                    crowd.hide(now, mark.name)
+        findings: Findings = dict.fromkeys(self.begun)
+        findings |= {name: crowd.finding(name) for name, part in crowd.parts.items() if not part.lost}
+        for name, area in (held | marked).items():
+            status = Status.MARKED if name in marked else Status.TRACKED
+            pose = crowd.parts[name].pose if name in crowd.parts else None
+            exact = Finding.from_area(area, status)
+            findings[name] = exact._replace(pose=pose or exact.pose)
+        return findings
+
+    def _recall(self, footage: Footage, name: str, frame: int) -> None:
+        """Begin a part that is not marked here, as lost, with the model of its nearest mark."""
+        self.begun[name] = True
+        shown = [mark.frame for mark in footage.marks.parts if mark.name == name and not mark.hidden]
+        if name in self.crowd.parts or not shown:
+            return
+        nearest = min(shown, key=lambda marked: abs(marked - frame))
+        self.crowd.recall(footage.pyramid(nearest), footage.areas(nearest), name)
+
+    def result(
+        self,
+        footage: Footage,
+        frame: int,
+        before: Pyramid | None,
+        now: Pyramid,
+        known: FrameResult | None,
+        findings: Findings,
+    ) -> FrameResult:
+        """Measure the parts that were found, and follow the points on them."""
+        parts = {name: found for name, found in findings.items() if found}
+        sightings = dict.fromkeys(findings, LOST) | sight_all(footage, parts)
+        points = self.points.follow(footage, frame, before, now, parts, known)
+        return FrameResult(frame, sightings | points)
+
+    def put_right(self, result: FrameResult) -> FrameResult:
+        """An earlier result, now that two look-alike parts have turned out to be swapped."""
+        swapped, sightings = self.crowd.swapped, dict(result.sightings)
+        for name, other in swapped.items():
+            sighting = result.sightings[other]
+            sightings[name] = replace(sighting, confidence=sighting.confidence / 2)
+        for name, landmark in self.points.landmarks.items():
+            if landmark.on in swapped and name in sightings:
+                sightings[name] = LOST
+        return FrameResult(result.frame, sightings)
