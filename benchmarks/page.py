@@ -31,8 +31,8 @@ _STOPWATCH = """() => {
   const start = (event) => Object.assign(window, { began: event.timeStamp, painted: [] });
   addEventListener("keydown", start, true);
   addEventListener("pointerdown", start, true);
-  new MutationObserver(() => window.painted?.push([+sheet.dataset.frame, performance.now() - began]))
-    .observe(sheet, { attributeFilter: ["data-frame"] });
+  const note = () => window.painted?.push([+sheet.dataset.frame, performance.now() - began]);
+  new MutationObserver(note).observe(sheet, { attributeFilter: ["data-frame"] });
 }"""
 
 

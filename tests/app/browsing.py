@@ -36,8 +36,7 @@ def chromium():
 @contextmanager
 def served(folder, *words):
     """Run `limbtrack open` in `folder`, which also takes its list of recent projects."""
-    main = "from limbtrack.cli.main import main; main()"
-    command = [sys.executable, "-c", main, "open", *map(str, words), "--no-browser"]
+    command = [sys.executable, "-m", "limbtrack", "open", *map(str, words), "--no-browser"]
     environment = os.environ | {"LIMBTRACK_HOME": str(folder / ".limbtrack")}
     with subprocess.Popen(
         command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True

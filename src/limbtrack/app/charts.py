@@ -1,24 +1,30 @@
 """The numbers behind the page's plots and its list of measures."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from limbtrack.api.measuring import measure
+from limbtrack.cameras.reconstruction import Reconstruction
 from limbtrack.exports.recording import Recording, stored_definitions
-from limbtrack.motion.definitions import WHOLE_RECORDING, Angle, Definitions
+from limbtrack.motion.definitions import Angle, Definitions
+from limbtrack.motion.measurements import Measurements, measure_tracks
 from limbtrack.motion.selection import choose
-from limbtrack.project.project import Project
+from limbtrack.motion.series import Series
+from limbtrack.motion.statistics import Span, summarise
+from limbtrack.motion.timeline import Timeline
 
+PIECE_FRAMES = 8192
+_OVERLAP_FRAMES = 900  # beyond the reach of the filter, and of the cues to which way one faces
+_SAME_S = 1e-6
 _QUANTITIES = {"position": ("x", "y", "z"), "speed": ("speed",), "measure": ("angle", "distance")}
-
+_FIGURES = ("p10", "median", "p90", "valid_share")
 # Units as the page shows them, with the factor that leads there.
 _UNITS = {"deg": ("°", 1), "m": ("cm", 100), "m/s": ("cm/s", 100)}
-
-Line = tuple[str, str, np.ndarray]  # quantity, unit, values
 
 
 def listed(values: np.ndarray, decimals: int = 4) -> list[float | None]:
@@ -50,79 +56,102 @@ def list_measures(
 
 
 class Charts:
-    """One name is measured at a time, and only the few that are plotted are kept."""
+    """Only the few series that are plotted are kept."""
 
     def __init__(self, recording: Recording, revision: Callable[[], Hashable]) -> None:
         self._recording, self._revision = recording, revision
         self._lock = threading.Lock()
         self._plotted: Hashable = None
-        self._lines = lru_cache(maxsize=3)(self._measure_lines)
-        self._summary = lru_cache(maxsize=256)(self._summarise)
+        self._series = lru_cache(maxsize=3)(lambda name, _version: _gather(recording, name))
 
     def plot(
         self, name: str, quantity: str, start_s: float, end_s: float, bins: int
     ) -> dict[str, Any]:
         """The lowest and highest value in each bin. With no length, the value at `start_s`."""
         with self._lock:
-            if start_s < end_s or self._plotted is None:  # a reading agrees with the plot above it
+            if start_s < end_s or self._plotted is None:  # a reading agrees with the plot beside it
                 self._plotted = self._version()
-            times, lines = self._lines(name, self._plotted)
-        lines = [line for line in lines if line[0] in _QUANTITIES[quantity]]
-        first = max(int(np.searchsorted(times, start_s + 1e-6)) - 1, 0)
-        stop = int(np.searchsorted(times, end_s + 1e-6)) + (start_s < end_s)
-        if not len(times) or start_s > times[-1] + 1e-6:
-            stop = first
-        count = len(times[first:stop])
-        starts = np.unique(np.arange(min(bins, count)) * count // min(bins, count or 1))
-
-        def extreme(function: np.ufunc, values: np.ndarray) -> list[float | None]:
-            return listed(function.reduceat(values[first:stop], starts)) if count else []
-
+            times, every = self._series(None if quantity == "measure" else name, self._plotted)
+        lines = [one for one in every if one.name == name and one.quantity in _QUANTITIES[quantity]]
+        first = max(int(np.searchsorted(times, start_s + _SAME_S)) - 1, 0)
+        stop = int(np.searchsorted(times, end_s + _SAME_S)) + (start_s < end_s)
+        rows = slice(first, stop if len(times) and start_s <= times[-1] + _SAME_S else first)
+        count = len(times[rows])
+        starts = np.arange(min(bins, count)) * count // min(bins, count or 1)
         return {
-            "times": listed(times[first:stop][starts]),
-            "unit": lines[0][1] if lines else "",
+            "times": listed(times[rows][starts]),
+            "unit": lines[0].unit if lines else "",
             "lines": [
                 {
-                    "label": kind if quantity == "position" else "",
-                    "low": extreme(np.fmin, values),
-                    "high": extreme(np.fmax, values),
+                    "label": one.quantity if quantity == "position" else "",
+                    "low": listed(np.fmin.reduceat(one.values[rows], starts)),
+                    "high": listed(np.fmax.reduceat(one.values[rows], starts)),
                 }
-                for kind, _, values in lines
+                for one in lines
             ],
         }
 
-    def summary(self, names: list[str], passage: str | None) -> list[dict[str, Any]]:
+    def summary(self, passage: str | None) -> list[dict[str, Any]]:
+        """The main figures of each angle and distance, in a passage or the whole recording."""
         with self._lock:
-            version = self._version()
-            rows = [row for name in names for row in self._summary(name, version)]
-        return [row for row in rows if row["passage"] == (passage or WHOLE_RECORDING)]
+            times, every = self._series(None, self._version())
+        if not every:
+            return []
+        definitions = stored_definitions(self._recording)
+        timeline = Timeline.of(times, definitions.filter.max_gap_s)
+        passages = {one.name: (one.start_s, one.end_s) for one in definitions.passages}
+        span = Span("", *passages.get(passage or "", (times[0], times[-1] + timeline.period)))
+        rows = []
+        for one in every:
+            # Without a unit, no time is spent on holds and repetitions.
+            row = summarise(timeline, replace(one, unit=""), span, definitions.statistics)
+            figures = listed(np.array([row[key] for key in _FIGURES]))
+            rows.append(dict(zip(_FIGURES, figures, strict=True), name=one.name, unit=one.unit))
+        return rows
 
     def forget(self) -> None:
-        self._lines.cache_clear()
+        self._series.cache_clear()
 
     def _version(self) -> Hashable:
         return self._revision(), stored_definitions(self._recording).model_dump_json()
 
-    def _measure_lines(self, name: str, _version: Hashable) -> tuple[np.ndarray, list[Line]]:
-        if isinstance(self._recording, Project) and not self._recording.colours():
-            return np.empty(0), []
-        measured = measure(self._recording, only=name)
-        wanted = {quantity for group in _QUANTITIES.values() for quantity in group}
-        lines = []
-        for one in measured.series.values():
-            if one.quantity in wanted:
-                unit, factor = _UNITS.get(one.unit, (one.unit, 1))
-                lines.append((one.quantity, unit, one.values.astype(np.float32) * factor))
-        return measured.times, lines
 
-    def _summarise(self, name: str, _version: Hashable) -> list[dict[str, Any]]:
-        rows = []
-        for row in measure(self._recording, only=name).summary():
-            if row["quantity"] in _QUANTITIES["measure"]:
-                unit, factor = _UNITS.get(row["unit"], (row["unit"], 1))
-                p10, median, p90 = listed(np.array([row["p10"], row["median"], row["p90"]]) * factor)
-                kept = {key: row[key] for key in ("name", "passage", "valid_share")}
-                rows.append(kept | {"unit": unit, "p10": p10, "median": median, "p90": p90})
-        return rows
+def _gather(recording: Recording, name: str | None) -> tuple[np.ndarray, list[Series]]:
+    """The position and speed of `name` or, without one, all the angles and distances."""
+    wanted = _QUANTITIES["position"] + _QUANTITIES["speed"] if name else _QUANTITIES["measure"]
+    times, pieces = [np.empty(0)], []
+    for measured, rows in _in_pieces(recording, name):
+        times.append(measured.times[rows])
+        series = measured.series.values()
+        pieces.append([_shown(one, rows) for one in series if one.quantity in wanted])
+    return np.concatenate(times), [
+        replace(
+            same[0],
+            values=np.concatenate([one.values for one in same]),
+            filled=np.concatenate([one.filled for one in same]),
+        )
+        for same in zip(*pieces, strict=True)
+    ]
 
 
+def _in_pieces(recording: Recording, name: str | None) -> Iterator[tuple[Measurements, slice]]:
+    """Overlapping measurements, each with the rows that are its own, so that memory stays flat."""
+    if isinstance(recording, Reconstruction):
+        yield measure(recording, only=name), slice(None)
+        return
+    frames, definitions = recording.frames(), stored_definitions(recording)
+    names = tuple(recording.colours())
+    for start in range(0, len(frames) if names else 0, PIECE_FRAMES):
+        first = max(start - _OVERLAP_FRAMES, 0)
+        piece = frames[first : start + PIECE_FRAMES + _OVERLAP_FRAMES]
+        tracks = recording.tracks(piece[0], piece[-1])
+        if tracks.names != names:  # an edit has come between, and the page will ask again
+            return
+        own = slice(start - first, start - first + PIECE_FRAMES)
+        yield measure_tracks(tracks, definitions, only=name), own
+
+
+def _shown(series: Series, rows: slice) -> Series:
+    unit, factor = _UNITS.get(series.unit, (series.unit, 1))
+    values = series.values[rows].astype(np.float32) * factor
+    return Series(series.name, series.quantity, unit, values, series.filled[rows].copy())

@@ -84,6 +84,10 @@ class Rig(Desk):
         frame = self._reconstruction.sources[camera].frame_at(time, workspace.times())
         return None if frame is None else workspace.pictures.frame(frame, width)
 
+    def check_reach(self) -> None:
+        if Project.exists(self._reconstruction.sources[0].project):
+            self._camera(0)[1].check_reach()
+
     def rest(self) -> None:
         super().rest()
         for _, workspace in list(self._cameras.values()):

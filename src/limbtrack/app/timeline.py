@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from limbtrack.app.charts import listed
+from limbtrack.app.charts import PIECE_FRAMES, listed
 from limbtrack.model import Status
 from limbtrack.motion.midi import Notes
 from limbtrack.project.marks import is_hidden
 from limbtrack.project.project import Project
 from limbtrack.trackers.doubt import Doubt, doubtful_stretches
 
-_FRAMES_AT_ONCE = 8192
 _MOST_NOTES = 4000  # more would only be drawn over each other
 
 
@@ -48,13 +47,13 @@ def open_doubts(project: Project) -> list[Doubt]:
     frames, pending, marks = project.frames(), project.pending(), project.marks()
     doubts: list[Doubt] = []
     latest: dict[str, int] = {}  # each name's last place in `doubts`
-    for start in range(0, len(frames), _FRAMES_AT_ONCE):
-        piece = frames[start : start + _FRAMES_AT_ONCE]
+    for start in range(0, len(frames), PIECE_FRAMES):
+        piece = frames[start : start + PIECE_FRAMES]
         tracks = project.tracks(piece[0], piece[-1])
         for name, first, last in ((one.name, one.first, one.last) for one in pending):
             waiting = (first <= tracks.frames) & (tracks.frames <= last), tracks.names.index(name)
             tracks.status[waiting], tracks.confidence[waiting] = Status.TRACKED, 1
-        for doubt in doubtful_stretches(tracks, most=_FRAMES_AT_ONCE):
+        for doubt in doubtful_stretches(tracks, most=PIECE_FRAMES):
             place = latest.get(doubt.name)
             if place is not None and doubt.first - doubts[place].last <= frames.step:
                 doubts[place] = replace(doubts[place], last=doubt.last)

@@ -54,6 +54,10 @@ class Desk(ABC):
         """The video whose sound is played."""
 
     @abstractmethod
+    def check_reach(self) -> None:
+        """Refuse a video outside the chosen folders: a project that was sent may name any file."""
+
+    @abstractmethod
     def _revision(self) -> Hashable:
         """Changes when the tracks do."""
 
@@ -63,6 +67,7 @@ class Desk(ABC):
             yield
 
     def export(self, kind: str) -> None:
+        self.check_reach()
         with self.lock:
             if self.exporting and self.exporting.running:
                 raise InputError("Another export is being made. Wait for it, or cancel it.")
@@ -113,8 +118,7 @@ class Workspace(Desk):
 
     def video(self) -> Source:
         if self._video is None:
-            if (path := self.project.video_path) and path.exists():
-                self._folders.check(path)
+            self.check_reach()
             self._video = cast(Source, self.project.video())
         return self._video
 
@@ -133,14 +137,15 @@ class Workspace(Desk):
         except InputError as error:
             return description | {"problem": str(error)}
 
-    def state(self) -> dict[str, Any]:
+    def state(self, just_marked: bool = False) -> dict[str, Any]:
+        """A new mark always leaves work, so an outline need not wait for the search for any."""
         project = self.project
         with project.store.reading():
             activity, frames = project.activity(), project.frames()
             job = self._tracking
             # A job that is stopping still holds the project; so does tracking from a terminal.
             running = job.running if job and job.is_alive else activity.running
-            pending = running or self._is_pending(self._revision())
+            pending = running or just_marked or self._is_pending(self._revision())
             is_live = job and job.running and job.total
             return self._shared_state(self.roster.entries(), 2) | {
                 **self.history.labels,
@@ -196,6 +201,10 @@ class Workspace(Desk):
         super().close()
         if self._tracking:
             self._tracking.stop()
+
+    def check_reach(self) -> None:
+        if (path := self.project.video_path) and path.exists():
+            self._folders.check(path)
 
     def _revision(self) -> Hashable:
         activity = self.project.activity()

@@ -89,5 +89,6 @@ def use_template(desk: Desk, asked: Chosen) -> None:
 
 
 def _define(desk: Desk, label: str, changes: dict[str, Any], midi: bytes | None = None) -> None:
+    desk.check_reach()  # notes are aligned by the sound
     with desk.editing(label, PERFORMANCE_KEY):
         define_measures(desk.recording, definitions_of(desk.recording).model_dump() | changes, midi)

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
@@ -92,7 +92,7 @@ def _mark(
     kind: Kind | None,
     label: str,
     edit: Callable[[Marker], Changes],
-) -> None:
+) -> dict[str, Any]:
     project, roster = workspace.project, workspace.roster
     with workspace.lock:
         name = asked.name or roster.unused_name()
@@ -103,42 +103,45 @@ def _mark(
             with _atomic(workspace, label.format(f"“{name}”")):
                 roster.keep()
                 project.edit_marks(lambda marks: with_changes(marks, asked.frame, changes))
+        return workspace.state(just_marked=any(changes.values()))
 
 
 @table.post("/marks/click")
-def click(workspace: Workspace, asked: Click) -> None:
+def click(workspace: Workspace, asked: Click) -> dict[str, Any]:
     def edit(marker: Marker) -> Changes:
         return marker.click(asked.at, asked.coarseness / 100, asked.remove)
 
-    _mark(workspace, asked, "part", "the click on {}", edit)
+    return _mark(workspace, asked, "part", "the click on {}", edit)
 
 
 @table.post("/marks/box")
-def box(workspace: Workspace, asked: Boxed) -> None:
-    _mark(workspace, asked, "part", "the box on {}", lambda one: one.box(asked.box, asked.remove))
+def box(workspace: Workspace, asked: Boxed) -> dict[str, Any]:
+    return _mark(
+        workspace, asked, "part", "the box on {}", lambda one: one.box(asked.box, asked.remove)
+    )
 
 
 @table.post("/marks/brush")
-def brush(workspace: Workspace, asked: Brushed) -> None:
+def brush(workspace: Workspace, asked: Brushed) -> dict[str, Any]:
     def edit(marker: Marker) -> Changes:
         return marker.brush(asked.points, asked.radius, asked.remove)
 
-    _mark(workspace, asked, "part", "the brush stroke on {}", edit)
+    return _mark(workspace, asked, "part", "the brush stroke on {}", edit)
 
 
 @table.post("/marks/point")
-def point(workspace: Workspace, asked: Placed) -> None:
-    _mark(workspace, asked, "point", "placing {}", lambda marker: marker.point(asked.at))
+def point(workspace: Workspace, asked: Placed) -> dict[str, Any]:
+    return _mark(workspace, asked, "point", "placing {}", lambda marker: marker.point(asked.at))
 
 
 @table.post("/marks/hide")
-def hide(workspace: Workspace, asked: OnFrame) -> None:
-    _mark(workspace, asked, None, "marking {} hidden", Marker.hide)
+def hide(workspace: Workspace, asked: OnFrame) -> dict[str, Any]:
+    return _mark(workspace, asked, None, "marking {} hidden", Marker.hide)
 
 
 @table.post("/marks/clear")
-def clear(workspace: Workspace, asked: OnFrame) -> None:
-    _mark(workspace, asked, None, "removing a mark of {}", lambda _: {asked.name: None})
+def clear(workspace: Workspace, asked: OnFrame) -> dict[str, Any]:
+    return _mark(workspace, asked, None, "removing a mark of {}", lambda _: {asked.name: None})
 
 
 @table.post("/names/add")

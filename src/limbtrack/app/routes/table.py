@@ -82,8 +82,8 @@ def _answer(
         content = json.dumps(subject.state() if answer is None else answer, allow_nan=False)
         return Response(content, media_type="application/json")
     except (InputError, OSError) as error:
-        words = str(error).removeprefix(": ").encode(errors="replace")
-        return PlainTextResponse(words, 403 if isinstance(error, Forbidden) else 400)
+        cause = str(error).removeprefix(": ").encode(errors="replace")
+        return PlainTextResponse(cause, 403 if isinstance(error, Forbidden) else 400)
     except Exception as error:
         logging.getLogger(__name__).exception("%s failed", request.url.path)
         words = f"Something went wrong inside limbtrack ({error!r}). Your earlier marks are saved."

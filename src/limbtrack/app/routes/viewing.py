@@ -150,8 +150,7 @@ def plot(desk: Desk, asked: Plotted) -> dict[str, Any]:
 
 @table.get("/summary")
 def summary(desk: Desk, asked: During) -> dict[str, Any]:
-    names = [one["name"] for one in desk.state()["measures"] if not one["missing"]]
-    return {"rows": desk.charts.summary(names, asked.passage)}
+    return {"rows": desk.charts.summary(asked.passage)}
 
 
 def _sent(picture: Picture) -> Response:

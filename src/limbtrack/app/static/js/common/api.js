@@ -26,6 +26,18 @@ export const numbers = async (path, query) =>
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
+const AFTER_PICTURE_MS = 120;
+const TRACKER_SHARE = 20;
+
+/** `latest`, for work that can wait: the picture goes first, and tracking keeps the processor. */
+export const unhurried = (session, work) =>
+  latest(async () => {
+    await sleep(AFTER_PICTURE_MS);
+    const start = performance.now();
+    await work();
+    if (session.tracking?.running) await sleep(Math.min(TRACKER_SHARE * (performance.now() - start), 4000));
+  });
+
 /** Wrap `work` so that it never runs twice at once: calls made meanwhile become one more run. */
 export function latest(work) {
   let running = false;

@@ -36,6 +36,15 @@ export function pictureLoader(session, widthWanted, onPicture) {
     });
   let turn = 0;
 
+  // One step on is usually followed by another, whose picture is fetched meanwhile.
+  let ahead = {};
+  const keyOf = (frame) =>
+    JSON.stringify([frame, widthWanted(), session.view, session.stage, session.marks_revision, session.results_revision]);
+  function fetchAhead(frame) {
+    if (session.stage || frame >= session.times.length) return;
+    ahead = { key: keyOf(frame), picture: load(frame, false).catch(() => null) };
+  }
+
   const refine = latest(async () => {
     const [frame, mine] = [session.frame, turn];
     if (session.shown === frame) return;
@@ -45,8 +54,11 @@ export function pictureLoader(session, widthWanted, onPicture) {
 
   return latest(async () => {
     const [frame, mine] = [session.frame, ++turn];
-    const picture = await load(frame, !session.playing);
+    const [step, fetched] = [frame - session.shown, ahead.key === keyOf(frame) && ahead.picture];
+    ahead = {};
+    const picture = (await fetched) || (await load(frame, !session.playing));
     onPicture(picture);
+    if (step === 1 && session.frame === frame) fetchAhead(frame + 1);
     if (picture.frame === frame) return;
     const rested = session.scrubbing ? sleep(REST_MS) : Promise.resolve();
     rested.then(() => mine === turn && frame === session.frame && refine());

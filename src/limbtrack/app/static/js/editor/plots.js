@@ -1,12 +1,11 @@
 // Position and speed of the chosen name, or any defined measure, against time.
-import { get, latest, sleep } from "../common/api.js";
+import { get, latest, sleep, unhurried } from "../common/api.js";
 import { h, select, show, surface, themeColour } from "../common/dom.js";
 import { figure, sentence } from "../common/format.js";
 import { across } from "./axis.js";
 import { spanQuery } from "./rows.js";
 
 const LINE_COLOURS = ["#17706b", "#b8621b", "#5b54a4"];
-const WHILE_TRACKING_MS = 2000;
 const SETTLE_MS = 200;
 const FIGURE_ROOM = 38;
 
@@ -65,12 +64,11 @@ function plotLane(session, ruler, key) {
     await sleep(SETTLE_MS);
   });
 
-  const fetchPlot = latest(async () => {
+  const fetchPlot = unhurried(session, async () => {
     if (!wanted()) return;
     plot = await get(base, { ...subject(), ...spanQuery(session, ruler.clientWidth, 1) });
     drawLines(session, plot, canvas);
     fetchReading();
-    await sleep(session.tracking?.running ? WHILE_TRACKING_MS : SETTLE_MS);
   });
 
   session.on(["measures", "selected", key], () => {

@@ -1,10 +1,9 @@
 // The timeline's rows: one for each part and landmark, the passages, and the notes played.
-import { get, latest, sleep } from "../common/api.js";
+import { get, unhurried } from "../common/api.js";
 import { dot, h, show, surface, themeColour } from "../common/dom.js";
 import { across } from "./axis.js";
 
 const BIN_PX = 2;
-const WHILE_TRACKING_MS = 600;
 
 export const spanQuery = ({ span }, width, binWidth) =>
   ({ start_s: span[0], end_s: span[1], bins: Math.max(Math.round(width / binWidth), 1) });
@@ -98,11 +97,10 @@ export function rows(session, ruler) {
     draw();
   }
 
-  const fetchRows = latest(async () => {
+  const fetchRows = unhurried(session, async () => {
     if (!ruler.clientWidth) return;
     data = await get(`${session.project.base}/timeline`, spanQuery(session, ruler.clientWidth, BIN_PX));
     draw();
-    if (session.tracking.running) await sleep(WHILE_TRACKING_MS);
   });
 
   session.on(["names", "selected", "definitions"], build);

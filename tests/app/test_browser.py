@@ -1,0 +1,227 @@
+"""The page in Chromium, against a real server."""
+
+import csv
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+
+from limbtrack.api.measuring import definitions_of
+from limbtrack.project.project import Project
+from tests.app.browsing import LAPTOP, Operator, chromium, find_chromium, served
+from tests.motion import music
+
+expect = pytest.importorskip("playwright.sync_api").expect
+pytestmark = pytest.mark.skipif(not find_chromium(), reason="there is no chromium on PATH")
+
+PATIENCE_MS = 40_000  # the first run compiles the kernels
+SHOWN = ("Error", "Offline")  # the server's words, which the page shows
+SCRIPT = "<script>alert(1)</script><img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=60_000)
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """One for most tests, whose own folders all lie under the one that it starts in."""
+    with served(tmp_path_factory.getbasetemp()) as server:
+        yield server
+
+
+@contextmanager
+def visiting(browser, url):
+    """An operator on a page that must raise no fault of its own and open no alert."""
+    faults = []
+    with browser.new_context(viewport=LAPTOP) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        page = context.new_page()
+        page.on("dialog", faults.append)
+        page.on("pageerror", lambda error: error.name not in SHOWN and faults.append(error))
+        page.goto(url)
+        yield Operator(page, (160, 120))
+    assert faults == []
+
+
+@pytest.fixture
+def operator(browser, server):
+    with visiting(browser, server.url) as operator:
+        yield operator
+
+
+def choose(operator, path, button="Choose a video"):
+    operator.press(button)
+    operator.page.get_by_label("Another folder").fill(str(path.parent))
+    operator.press("Go")
+    operator.page.get_by_role("dialog").get_by_text(path.name, exact=True).click()
+
+
+def test_open_mark_track_correct_export_and_reload(operator, video, clip):
+    page = operator.page
+    choose(operator, video)
+    operator.sees(0)
+    expect(page.get_by_text("Start here")).to_be_visible()
+    expect(page.get_by_role("button", name="Track", exact=True)).to_be_disabled()
+
+    page.get_by_label("Size of regions").fill("100")
+    page.mouse.move(*operator.spot(*clip.centre("head", 0)))
+    expect(page.locator(".region")).to_be_visible()
+    operator.click(*clip.centre("head", 0))
+    operator.press("Give it a name")
+    operator.fill_in(name=SCRIPT)
+    operator.new_part("hand")
+    page.keyboard.press("b")
+    operator.drag(*np.reshape(clip.mark("hand", 0).box, (2, 2)))
+    operator.track()
+    expect(page.locator(".plot").first).to_contain_text("px")
+
+    # From frame 30 on, "hand" is to be the other disc.
+    operator.go_to(29)
+    page.keyboard.press("ArrowRight")
+    operator.sees(30)
+    page.keyboard.press("c")
+    operator.click(*clip.centre("spare", 30))
+    page.keyboard.press("Control+z")
+    expect(page.locator(".guide")).to_contain_text("not tracked here")
+    page.keyboard.press("Control+Shift+z")
+    expect(page.locator(".guide")).to_contain_text("is marked here")
+    operator.track()
+
+    operator.tab("Export")
+    with operator.download("Positions").path().open(encoding="utf-8-sig") as file:
+        rows = {(int(row["frame"]), row["name"]): row for row in csv.DictReader(file)}
+    for frame, name, disc in (39, SCRIPT, "head"), (0, "hand", "hand"), (39, "hand", "spare"):
+        position = [float(rows[frame, name][key]) for key in ("x_px", "y_px")]
+        assert position == pytest.approx(clip.centre(disc, frame), abs=2)
+    assert operator.download("Video of shapes only").suggested_filename == "lesson-silhouettes.mp4"
+
+    page.reload()
+    operator.sees(30)
+    operator.tab("Mark")
+    expect(page.locator(".item .clip")).to_have_text([SCRIPT, "hand"])
+    assert "token" not in page.url
+    page.get_by_role("link", name="limbtrack").click()
+    expect(page.locator(".entries")).to_contain_text("lesson")
+
+
+def test_a_second_tab_follows_and_zoomed_clicks_land_where_they_point(operator, video):
+    choose(operator, video)
+    operator.sees(0)
+    second = operator.page.context.new_page()
+    second.goto(operator.page.url)
+
+    operator.page.mouse.move(*operator.spot(40, 30))
+    operator.page.mouse.wheel(0, -300)
+    expect(operator.page.locator(".zoom")).to_contain_text("135%")
+    operator.press("Move")
+    operator.drag((80, 60), (80, 50))
+    operator.press("New landmark")
+    operator.fill_in(name="spot")
+    operator.click(41, 33)
+    expect(second.locator(".item")).to_contain_text("spotmarked")
+    (mark,) = Project.open(video.with_suffix(".limbtrack")).marks().points
+    assert mark.at == pytest.approx((41, 33), abs=0.3)
+
+    second.get_by_role("button", name="Undo").click()
+    expect(operator.page.locator(".item")).to_contain_text("to mark")
+
+
+def test_a_template_a_scale_a_passage_notes_and_settings(operator, video, tmp_path):
+    page, folder = operator.page, video.with_suffix(".limbtrack")
+    choose(operator, video)
+    operator.sees(0)
+    operator.press("Use a template")
+    operator.fill_in()
+    for name, at in ("ear", (30, 20)), ("neck", (25, 40)):
+        expect(page.locator(".hint")).to_contain_text(f"Place {name}")
+        operator.click(*at)
+
+    operator.tab("Measure")
+    operator.click(90, 90)  # here a stray click marks nothing
+    operator.press("Click a known length")
+    operator.click(20, 100)
+    operator.click(120, 100)
+    operator.fill_in(length=50)
+    operator.press("Angle")
+    operator.fill_in(name="my angle")
+    operator.press("New passage")
+    page.get_by_label("From").fill("soon")
+    page.get_by_label("Name").fill("scales")
+    operator.press("Add")
+    expect(page.get_by_role("dialog")).to_contain_text("is not a time")
+    operator.fill_in(**{"from": "0:01", "to": "2,5"})
+    (tmp_path / "take.mid").write_bytes(music.midi_file(music.scales(1)))
+    operator.press("Add a MIDI file")
+    page.locator("[type=file]").set_input_files(tmp_path / "take.mid")
+    operator.fill_in(offset=0.5)
+    expect(page.locator(".rows")).to_contain_text("PassagesNotes")
+
+    kept = definitions_of(folder)
+    assert kept.scale.length_m == 0.5
+    assert np.ravel(kept.scale.points) == pytest.approx([20, 100, 120, 100], abs=0.4)
+    assert kept.angles[0].joint == ("ear", "neck", "shoulder")
+    assert (kept.passages[0].start_s, kept.passages[0].end_s, kept.midi.offset_s) == (1, 2.5, 0.5)
+    assert Project.open(folder).marks().point_names == ("ear", "neck")
+
+    operator.tab("Settings")
+    page.get_by_text("Stacks", exact=True).click()
+    pixels = page.locator("[name=working_pixels]").last
+    pixels.fill("-1")
+    pixels.blur()
+    expect(page.get_by_text("Not changed.")).to_be_visible()
+    pixels.fill("50000")
+    with page.expect_response(lambda response: "50000" in response.url and response.ok):
+        page.get_by_label("Look at a stage").select_option("J-image")
+        pixels.blur()
+    operator.press("Apply")
+    expect(page.get_by_role("button", name="Apply")).to_be_hidden()
+    assert Project.open(folder).settings().stacks.working_pixels == 50_000
+
+
+def test_playing_asks_for_sound_and_runs_to_the_end(operator, tmp_path):
+    choose(operator, music.save_video(tmp_path / "tune.mp4", np.zeros(48_000), 48_000))
+    operator.sees(0)
+    with operator.page.expect_response(lambda response: "/sound" in response.url and response.ok):
+        operator.page.keyboard.press("Space")
+    operator.sees(29)
+    expect(operator.page.get_by_label("Play the video")).to_be_visible()
+    operator.page.keyboard.press("?")
+    expect(operator.page.get_by_role("dialog")).to_contain_text("Play or pause")
+
+
+def test_a_moved_video_is_found_again(operator, video, tmp_path):
+    folder = Project.create(tmp_path / "moved", video).folder
+    (tmp_path / "card").mkdir()
+    moved = video.rename(tmp_path / "card" / "take.mp4")
+    choose(operator, folder)
+    expect(operator.page.get_by_role("heading")).to_have_text("Where is lesson.mp4?")
+    choose(operator, moved, "Find the video")
+    operator.sees(0)
+
+
+def test_cameras_show_in_step_beside_a_figure_that_turns(operator, triangulated):
+    page = operator.page
+    choose(operator, triangulated.folder)
+    expect(page.get_by_text("not filming now")).to_be_visible()
+    page.keyboard.press("End")
+    expect(page.locator(".cameras")).to_have_attribute("data-frame", "39")
+    expect(page.locator(".cameras canvas:visible")).to_have_count(2)
+
+    figure = page.locator(".figure canvas")
+    before = figure.evaluate("canvas => canvas.toDataURL()")
+    figure.drag_to(figure, source_position={"x": 20, "y": 60}, target_position={"x": 120, "y": 90})
+    assert figure.evaluate("canvas => canvas.toDataURL()") != before
+
+
+def test_the_page_says_when_the_server_is_gone(browser, video):
+    with served(video.parent, video.name) as server, visiting(browser, server.url) as operator:
+        operator.sees(0)
+        operator.new_part("kept")
+        server.kill()
+        expect(operator.page.get_by_text("no longer running")).to_be_visible()
+        operator.page.mouse.click(*operator.spot(50, 50))
+        expect(operator.page.locator(".saved")).to_contain_text("not saved")

@@ -1,0 +1,32 @@
+import shutil
+
+import pytest
+
+from tests.app.calling import Tab
+
+
+def test_cameras_are_in_step_and_a_late_one_is_blank_at_first(client, triangulated):
+    tab = Tab(client, triangulated.folder)
+    assert [camera["name"] for camera in tab.get("")["cameras"]] == ["left", "right"]
+    frames = [tab.fetch(f"/cameras/{camera}/25").headers["X-Frame"] for camera in (0, 1)]
+    assert frames == ["25", "15"]
+    assert tab.fetch("/cameras/1/2").status_code == 204
+
+
+def test_a_pose_leaves_out_what_is_not_known(client, triangulated):
+    tab = Tab(client, triangulated.folder)
+    assert tab.get("/poses/10")["positions"]["wrist"] == pytest.approx([0.3, 0.1, 1.0])
+    assert list(tab.get("/poses/39")["positions"]) == ["shoulder", "elbow"]
+    assert "this kind of project" in tab.refusal("/tracking/start")
+
+
+def test_an_angle_in_3d_is_defined_and_summarised(client, triangulated):
+    tab = Tab(client, triangulated.folder)
+    tab.post("/definitions", angles=[{"name": "arm", "joint": ["shoulder", "elbow", "wrist"]}])
+    assert tab.get("/summary")["rows"][0]["median"] == pytest.approx(90, abs=0.01)
+
+
+def test_a_missing_camera_leaves_the_others(client, triangulated):
+    shutil.rmtree(triangulated.sources[1].project)
+    left, right = Tab(client, triangulated.folder).get("")["cameras"]
+    assert "problem" not in left and "no such folder" in right["problem"]

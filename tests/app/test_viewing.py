@@ -1,0 +1,132 @@
+import base64
+import io
+import json
+import wave
+
+import numpy as np
+import pytest
+
+from limbtrack.api.measuring import measure
+from limbtrack.exports.overlay import draw_frame, stored_view
+from limbtrack.project.project import Project
+from tests.app.calling import Tab
+from tests.clips import FPS, DiscClip
+from tests.motion import music
+
+WHOLE = {"start_s": 0, "end_s": 3.9, "bins": 40}
+
+
+@pytest.fixture
+def gappy_tab(client, tmp_path, colour_tracker):
+    """The hand is out of sight on frames 20 to 29."""
+    clip = DiscClip(absent=[("hand", frame) for frame in range(20, 30)])
+    project = Project.create(tmp_path / "gappy", clip.save(tmp_path / "gappy.mp4"), clip.marks())
+    project.track()
+    return Tab(client, project.folder)
+
+
+def test_the_picture_is_what_the_overlay_would_draw(tracked_tab):
+    tracked_tab.post("/view", background="transparent", trail_s=1, only="hand")
+    project = tracked_tab.project
+    expected = draw_frame(project, project.video().frame(17), 17, stored_view(project))
+    pixels, sightings = tracked_tab.picture(17)
+    np.testing.assert_array_equal(pixels, expected)
+    assert sightings["hand"] == {"status": "tracked", "doubtful": False}
+
+
+def test_a_key_frame_stands_in_for_a_far_one_and_says_which_it_is(client, tmp_path):
+    tab = Tab(client, DiscClip(frames=100, size=(64, 48)).save(tmp_path / "long.mp4"))
+    shown = [
+        int(tab.fetch(f"/frames/{frame}", quick=quick).headers["X-Frame"])
+        for frame, quick in ((1, True), (77, True), (77, False), (76, True))
+    ]
+    assert shown[1] != 77 and shown[:1] + shown[2:] == [1, 77, 76]
+
+
+def test_each_stage_shows_and_follows_a_draft_without_touching_the_results(tracked_tab):
+    stages = ("clusters", "classes", "j", "seeds", "regions", "merged")
+    pictures = [tracked_tab.picture(5, stage=stage)[0] for stage in stages]
+    assert len({picture.tobytes() for picture in pictures}) == len(stages)
+    settings = tracked_tab.get("/settings")
+    draft = json.dumps(settings["values"] | settings["presets"]["jseg"])
+    assert (tracked_tab.picture(5, stage="regions", settings=draft)[0] != pictures[4]).any()
+    assert not tracked_tab.get()["tracking"]["pending"]
+
+
+def test_the_timeline_and_the_doubts_show_a_lost_stretch(gappy_tab, monkeypatch):
+    rows = {row["name"]: row for row in gappy_tab.get("/timeline", **WHOLE)["rows"]}
+    assert np.flatnonzero(rows["hand"]["lost"]).tolist() == list(range(20, 30))
+    assert rows["head"]["confidence"] == [0.9] * 40
+
+    monkeypatch.setattr("limbtrack.app.timeline.PIECE_FRAMES", 25)  # which cuts it in two
+    lost = {"name": "hand", "first": 20, "last": 29, "reason": "lost"}
+    assert gappy_tab.get("/doubts")["doubts"] == [lost]
+
+
+def test_neither_a_confirmed_gap_nor_untracked_time_is_doubtful(gappy_tab):
+    gappy_tab.post("/marks/hide", name="hand", frame=20)
+    gappy_tab.post("/marks/brush", frame=0, points=[[5, 5]], radius=3)
+    assert gappy_tab.get("/doubts")["doubts"] == []
+
+
+def test_a_plot_has_the_measured_values_and_a_gap_where_the_part_is_lost(gappy_tab, monkeypatch):
+    monkeypatch.setattr("limbtrack.app.charts.PIECE_FRAMES", 16)
+    monkeypatch.setattr("limbtrack.app.charts._OVERLAP_FRAMES", 12)
+    expected = measure(gappy_tab.project).of_quantity("speed")["hand"].values
+    plot = gappy_tab.get("/plot", name="hand", quantity="speed", **WHOLE)
+    assert plot["unit"] == "px/s" and plot["lines"][0]["low"][25] is None
+    np.testing.assert_allclose(np.array(plot["lines"][0]["high"], float), expected, atol=0.01)
+
+    coarse = gappy_tab.get("/plot", name="hand", quantity="speed", **WHOLE | {"bins": 1})
+    assert coarse["lines"][0]["high"][0] == pytest.approx(np.nanmax(expected), abs=0.01)
+    reading = gappy_tab.get("/plot", name="hand", quantity="speed", start_s=0.7, end_s=0.7, bins=1)
+    assert reading["lines"][0]["low"][0] == pytest.approx(expected[7], abs=0.01)
+
+
+def test_the_summary_is_that_of_the_api_in_centimetres(gappy_tab):
+    gappy_tab.post(
+        "/definitions",
+        scale={"points": [[0, 0], [100, 0]], "length_m": 1},
+        distances=[{"name": "reach", "between": ["head", "hand"]}],
+        passages=[{"name": "start", "start_s": 0, "end_s": 1}],
+    )
+    rows = [row for row in measure(gappy_tab.project).summary() if row["name"] == "reach"]
+    for expected, passage in zip(rows, ("", "start"), strict=True):
+        (row,) = gappy_tab.get("/summary", passage=passage)["rows"]
+        assert (row["median"], row["unit"]) == (pytest.approx(100 * expected["median"], 1e-4), "cm")
+        assert row["valid_share"] == pytest.approx(expected["valid_share"], abs=1e-3)
+
+
+def test_nothing_is_plotted_before_anything_is_marked(tab):
+    tab.post("/template", name="gait")
+    assert tab.get("/plot", name="hip", quantity="position", **WHOLE)["lines"] == []
+    assert tab.get("/summary")["rows"] == tab.get("/timeline", **WHOLE)["rows"] == []
+
+
+def test_notes_come_onto_the_timeline_and_undo_brings_them_back(tracked_tab):
+    content = base64.b64encode(music.midi_file(music.scales(1))).decode()
+    tracked_tab.post("/midi", file="scale.mid", offset_s=1, content=content)
+    tracked_tab.post("/definitions", title="Scales")
+    assert tracked_tab.get("/timeline", **WHOLE)["notes"][0] == [1.5, 1.7, 60]
+    tracked_tab.post("/definitions", midi=None)
+    assert tracked_tab.get("/timeline", **WHOLE)["notes"] == []
+    tracked_tab.post("/undo")
+    assert tracked_tab.get("/timeline", **WHOLE)["notes"][0] == [1.5, 1.7, 60]
+    assert "scale.mid" in tracked_tab.refusal("/midi", file="scale.mid", content="AAAA")
+
+
+def test_times_are_the_videos_own(tab):
+    np.testing.assert_allclose(np.frombuffer(tab.fetch("/times").content), np.arange(40) / FPS)
+
+
+def test_a_piece_of_sound_starts_on_time_and_is_padded_with_silence(client, tmp_path):
+    rate = 48_000
+    beep = np.sin(np.arange(3 * rate) / 8) * (np.arange(3 * rate) // (rate // 2) == 4)
+    music.save_video(tmp_path / "beep.mp4", beep.astype(np.float32) / 2, rate)
+    tab = Tab(client, tmp_path / "beep.mp4")
+    assert tab.get("")["has_sound"]
+    with wave.open(io.BytesIO(tab.fetch("/sound", start_s=1.5, seconds=4).content)) as file:
+        samples = np.frombuffer(file.readframes(10 * rate), np.int16)
+    loud = np.flatnonzero(np.abs(samples) > 8000) / rate
+    assert len(samples) == 4 * rate
+    assert (loud[0], loud[-1]) == pytest.approx((0.5, 1.0), abs=0.02)
