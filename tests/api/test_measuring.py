@@ -64,6 +64,7 @@ def test_times_as_a_player_shows_them(project, typed, time):
         ('[[angles]]\nname = "a"\nsegment = "elbow"', "is a point and has no axis"),
         ('[[angles]]\nname = "a"\nsegment = ["elbow", "elbow"]', "given twice"),
         ('[[angles]]\nname = "a"', "either segment or joint"),
+        ("", "empty"),
         ("[[angle]]", "did you mean 'angles'"),
         ('templates = ["piano"]', "pianist side"),
         ("[bands]\nknee = [1]", "no angle called 'knee'"),
@@ -84,6 +85,24 @@ def test_a_faulty_file_is_refused_and_changes_nothing(project, typed, cli, text,
     assert cause in result.stderr
     assert "measures.toml" in result.stderr or "gone.mid" in result.stderr
     assert measuring.definitions_of(project) == kept
+
+
+def test_a_file_replaces_the_earlier_file_but_not_the_work_on_the_page(project, typed):
+    kept = measuring.define_measures(project, typed("reference_frame = 1\n" + ELBOW)).model_dump()
+    kept["scale"] = {"points": [[0, 0], [9, 0]], "length_m": 1}
+    kept["angles"] += ({"name": "clicked", "segment": ["elbow", "shoulder"]},)
+    measuring.define_measures(project, kept)
+    now = measuring.define_measures(project, typed(ELBOW.replace('name = "elbow"', 'name = "new"')))
+    assert [angle.name for angle in now.angles] == ["new", "clicked"]
+    assert now.scale and now.reference_frame is None
+    plane = "[plane]\ncorners = [[0,0], [9,0], [0,9], [9,9]]\nwidth_m = 1\nheight_m = 1"
+    now = measuring.define_measures(project, typed(plane))
+    assert now.plane and not now.scale and now == measuring.definitions_of(project)
+
+
+def test_choices_as_people_type_them(project, typed):
+    kept = measuring.define_measures(project, typed('templates = "Pianist_Side"\nfacing = "Left "'))
+    assert (kept.templates, kept.facing) == (("pianist side",), "left")
 
 
 def test_tables_may_come_before_their_landmarks(project):
@@ -123,3 +142,16 @@ def test_without_sound_midi_needs_an_offset(tracked):
         measuring.define_measures(tracked, {"midi": {"file": "a.mid"}}, midi_file(TUNE))
     measuring.define_measures(tracked, {"midi": {"file": "a.mid", "offset_s": 2}}, midi_file(TUNE))
     assert measure(tracked).notes.starts == pytest.approx(TUNE.starts + 2, abs=1e-3)
+
+
+def test_exports_follow_changed_definitions_and_tracks(tracked, clip):
+    def apart():
+        return measuring.summary_rows(tracked)[0]["median"]
+
+    measuring.define_measures(tracked, {"distances": [{"name": "a", "between": ["ear", "head"]}]})
+    assert apart() == pytest.approx(0.8 * clip.radius, abs=0.3)
+    measuring.define_measures(tracked, {"distances": [{"name": "a", "between": ["hand", "head"]}]})
+    before = apart()
+    assert before > 30
+    tracked.set_frames(range(5))
+    assert apart() != pytest.approx(before)

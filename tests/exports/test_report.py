@@ -115,8 +115,8 @@ def test_the_report_does_without_a_video_that_has_gone(clip, clip_file, colour_t
 def test_a_report_in_3d(tmp_path):
     tracks = made_tracks(TIMES, {"hip": (0, 0, 1), "neck": (0.3, 0.4, 1.5)})
     folder = made_reconstruction(tmp_path / "3d", tracks, levelled=False).folder
-    define_measures(folder, {"angles": [LEAN]})
-    text = text_of(export(folder, "report")[0])
+    (tmp_path / "m.toml").write_text('[[angles]]\nname = "lean"\nsegment = ["hip", "neck"]')
+    text = text_of(export(folder, "report", measures=tmp_path / "m.toml")[0])
     for words in "lean 45.0°", "Range in z", "vertical is estimated", "What the cameras cannot":
         assert words in text
 

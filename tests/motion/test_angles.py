@@ -101,6 +101,16 @@ def test_signs_follow_a_walker_who_turns_round(feet):
         assert np.isnan(series.values[150])
 
 
+def test_straight_legs_and_a_glance_back_do_not_turn_the_subject():
+    paths = {"ankle": (0, 0), "knee": (0.5, -45), "hip": (0, -90), "neck": (-9, -140)}
+    paths |= {"ear": (-15, -150), "nose": np.tile([-25.0, -150], (300, 1))}
+    paths["nose"][100:145] = -5, -150
+    definitions = {"angles": [{"name": "lean", "segment": ["hip", "neck"]}]}
+    assert (
+        measure(made_tracks(np.arange(300) / 30, paths), definitions).angles["lean"].values > 0
+    ).all()
+
+
 def upper_body():
     """As (the subject's right, up)."""
     points = chain((0, 0), ("neck", 0, 0), ("nose", 0.2, 84))

@@ -21,7 +21,7 @@ from limbtrack.exports.recording import (
 )
 from limbtrack.files import read_toml, validate
 from limbtrack.model import Progress, Tracks
-from limbtrack.motion.definitions import Definitions, Midi
+from limbtrack.motion.definitions import Definitions, Midi, replace_typed
 from limbtrack.motion.filtering import usable_cutoff
 from limbtrack.motion.measurements import Measurements, measure_tracks
 from limbtrack.motion.midi import MAX_MIDI_BYTES, Notes, read_notes
@@ -34,6 +34,7 @@ Source = Recording | Path | str
 Given = Definitions | Mapping[str, Any] | Path | str
 
 _FRAMES_TO_CHECK = 30
+_TYPED_KEY = "measures_file"
 
 
 def measure(
@@ -66,18 +67,28 @@ def measure(
 
 
 def define_measures(source: Source, definitions: Given, midi: bytes | None = None) -> Definitions:
-    """Keep `definitions` in the folder, in place of those it had, or change nothing.
+    """Keep `definitions` in the folder, or change nothing.
 
-    The notes of their MIDI file are aligned and kept too; `midi` gives that file's content. A
-    measures file may only name what is marked, but tables may come before their landmarks.
+    Tables replace all that the folder had, and may come before their landmarks. A measures file
+    may only name what is marked. It replaces what came from a file, and the rest stays.
+    The notes of a MIDI file are aligned and kept too; `midi` gives that file's content.
     """
     recording = open_recording(source)
     given, folder, origin = _read(definitions)
     _check(given, _first_frames(recording), origin, names=folder is not None)
-    performance = _performance(given.midi, folder, recording, midi) if given.midi else None
-    recording.set_document(PERFORMANCE_KEY, performance)
-    recording.set_document(DEFINITIONS_KEY, given.model_dump(mode="json", exclude_defaults=True))
-    return given
+    kept = given
+    if folder is not None:
+        earlier = validate(Definitions, recording.document(_TYPED_KEY) or {}, recording.folder)
+        tables = replace_typed(stored_definitions(recording), earlier, given)
+        kept = validate(Definitions, tables, origin)
+    if given.midi:
+        recording.set_document(PERFORMANCE_KEY, _performance(given.midi, folder, recording, midi))
+    recording.set_document(DEFINITIONS_KEY, kept.model_dump(mode="json", exclude_defaults=True))
+    if not kept.midi:
+        recording.set_document(PERFORMANCE_KEY, None)
+    if folder is not None:
+        recording.set_document(_TYPED_KEY, given.model_dump(mode="json", exclude_defaults=True))
+    return kept
 
 
 def definitions_of(source: Source) -> Definitions:
@@ -123,7 +134,9 @@ def _read(given: Given) -> tuple[Definitions, Path | None, object]:
     """The definitions, the folder of the file that they came from, and their name in errors."""
     if isinstance(given, Path | str):
         path = Path(given)
-        return validate(Definitions, read_toml(path), path), path.parent, path
+        if not (tables := read_toml(path)):
+            raise InputError(f"{path}: it is empty")
+        return validate(Definitions, tables, path), path.parent, path
     return validate(Definitions, given, "measures"), None, "measures"
 
 
@@ -174,10 +187,12 @@ def _read_midi(path: Path) -> bytes:
 
 def _align(notes: Notes, path: Path, recording: Recording | None) -> tuple[float, float]:
     from limbtrack.motion.alignment import SOUND_RATE, match_notes, sound_onsets
+    from limbtrack.video.base import Source as Footage
     from limbtrack.video.sound import read_sound
 
     advice = "give offset_s under [midi]: the video's time at the start of the MIDI file"
-    heard = sound_onsets(read_sound(filmed_by(recording).video(), SOUND_RATE) if recording else ())
+    video = filmed_by(recording).video() if recording else None
+    heard = sound_onsets(read_sound(video, SOUND_RATE) if isinstance(video, Footage) else ())
     if not heard.any():
         raise InputError(f"{path}: there is no sound to align it with; {advice}")
     match = match_notes(heard, notes)

@@ -20,7 +20,7 @@ def measured_in_metres(recording: Recording, kind: str) -> Measurements:
     if measurements.length_unit != "m":
         raise InputError(
             f"{recording.folder}: {kind} holds metres, and there is no scale. Click a known length "
-            "on the page, or pass --measures FILE with the lines: [scale], "
+            "on the page, or add these lines to a file for --measures FILE: [scale], "
             "points = [[x0, y0], [x1, y1]], length_m = 1.0"
         )
     return measurements

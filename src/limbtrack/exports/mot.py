@@ -16,7 +16,7 @@ def write(project: Recording, progress: Progress | None = None) -> Path:
     if not angles:
         raise InputError(
             f"{project.folder}: MOT holds angles, and none is defined. Add one on the page, or "
-            'pass --measures FILE with the lines: [[angles]], name = "elbow", '
+            'add these lines to a file for --measures FILE: [[angles]], name = "elbow", '
             'joint = ["shoulder", "elbow", "wrist"]'
         )
     header = [

@@ -1,7 +1,10 @@
 """A tracked or triangulated folder as something to measure, and the definitions that it keeps."""
 
+import hashlib
+import pickle
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -19,6 +22,8 @@ Recording = Project | Reconstruction
 DEFINITIONS_KEY = "measures"
 PERFORMANCE_KEY = "midi"
 NOTE_FIELDS = ("starts", "ends", "pitches", "velocities")
+
+_latest: WeakKeyDictionary[Recording, tuple[object, Measurements]] = WeakKeyDictionary()
 
 
 def open_recording(source: Recording | Path | str) -> Recording:
@@ -73,10 +78,17 @@ def measure_recording(
 
 
 def measured(recording: Recording) -> Measurements:
-    """The recording measured as it has been defined, with a warning for each remark."""
+    """The recording measured as it has been defined, with a warning for each remark.
+
+    Several exports in a row measure once, as long as tracks and definitions stay the same.
+    """
     definitions = stored_definitions(recording)
     performance = recording.document(PERFORMANCE_KEY) if definitions.midi else None
-    measurements = measure_recording(recording, definitions, performance)
+    digest = hashlib.sha256(pickle.dumps(tracks_and_up(recording))).digest()
+    inputs = digest, definitions, performance
+    if recording not in _latest or _latest[recording][0] != inputs:
+        _latest[recording] = inputs, measure_recording(recording, definitions, performance)
+    measurements = _latest[recording][1]
     for remark in measurements.remarks:
         warn(f"{recording.folder}: {remark}")
     return measurements

@@ -1,5 +1,6 @@
 """`report.html`: one recording's measures as a self-contained, printable page."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,9 @@ def write(project: Recording, progress: Progress | None = None) -> Path:
     measurements = study.measurements
     moments: dict[str | None, list[Moment]] = {None: overall_moments(measurements)}
     moments |= {one.key: extremes(one) for one in study.defined[:_PICTURED_MEASURES]}
-    pictures, unseen = photograph(study, moments, progress)
+    with ThreadPoolExecutor(1) as pool:  # the statistics are ready when the frames are decoded
+        pool.submit(measurements.summary)
+        pictures, unseen = photograph(study, moments, progress)
 
     axis = charts.time_axis(measurements.spans[0])
     passages = charts.passage_marks(axis, measurements.spans[1:])

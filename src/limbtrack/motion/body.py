@@ -12,11 +12,12 @@ import numpy as np
 from limbtrack.motion.names import match, plain
 from limbtrack.motion.timeline import Timeline
 
-# A cue runs from the mean of its first names to its last. The firm ones point forward in any
-# posture, so they can follow a turn; the others only do so on the whole.
-_FIRM_CUES = (("ear", "nose"), ("ear", "eye"), ("heel", "toe"), ("ankle", "toe"))
-_KNEE_CUES = (("hip", "ankle", "knee"),)
+# A cue runs from the mean of its first names to its last. The legs' point forward in any posture,
+# so they can follow a quick turn. The others only do so on the whole: a head can look back.
+_LEG_CUES = (("heel", "toe"), ("ankle", "toe"), ("hip", "ankle", "knee"))
 _LOOSE_CUES = (
+    ("ear", "nose"),
+    ("ear", "eye"),
     ("neck", "ear"),
     ("neck", "nose"),
     ("hip", "knee"),
@@ -26,13 +27,14 @@ _LOOSE_CUES = (
     *((body, arm) for body in ("trunk", "torso", "head") for arm in ("hand", "forearm")),
 )
 _PAIRED = ("shoulder", "hip", "ear", "elbow", "knee", "wrist")
+_KNEE_AHEAD = 0.15  # of the leg's length, at a bend of about 35 degrees
 _CLEAR_VOTE = 0.2  # of a cue's usual length
 _SAME_WAY = 0.7  # the cosine between two headings
 
 
 def cue_names(names: Sequence[str]) -> set[str]:
     """Those of `names` that can show which way the subject faces."""
-    words = {*_PAIRED, *(word for cue in _FIRM_CUES + _KNEE_CUES + _LOOSE_CUES for word in cue)}
+    words = {*_PAIRED, *(word for cue in _LEG_CUES + _LOOSE_CUES for word in cue)}
     return {name for name in names if plain(name).rpartition(" ")[2] in words}
 
 
@@ -50,7 +52,7 @@ class Body:
             return np.full((len(self.timeline.times), 1), 1.0 if self.facing == "right" else -1.0)
         if self.dimensions == 3 and self._across is not None:
             return self._across @ np.array([[0, 1], [-1, 0]])
-        for cues, window_s in (_FIRM_CUES, 0.5), (_KNEE_CUES, 1.0), (_LOOSE_CUES, 5.0):
+        for cues, window_s in (_LEG_CUES, 1.0), (_LOOSE_CUES, 5.0):
             if (heading := self._heading(self._cues(cues), window_s)) is not None:
                 return heading
         return None
@@ -111,6 +113,9 @@ class Body:
             for *behind, ahead in match(cue, self.positions, sided=True).values():
                 vector = self.positions[ahead] - np.mean([self.positions[n] for n in behind], 0)
                 lengths = np.linalg.norm(vector, axis=1)
+                if len(behind) == 2:  # a straight knee lies on the line, and shows nothing
+                    leg = self.positions[behind[0]] - self.positions[behind[1]]
+                    lengths = _KNEE_AHEAD * np.linalg.norm(leg, axis=1)
                 if (lengths > 0).any():
                     vectors.append(vector / lengths[lengths > 0].mean())
         return vectors

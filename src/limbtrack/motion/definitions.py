@@ -9,12 +9,16 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from limbtrack.files import Entry, validate
+from limbtrack.motion.names import plain
 
 WHOLE_RECORDING = "whole recording"
 MAX_MEASURES = 200
 MAX_PASSAGES = 500
 MAX_BAND_EDGES = 12
 
+_CHOICES = {"against", "reading", "view", "along", "direction", "facing", "up"}
+_LISTS_OF_ONE = {"segment", "templates"}
+_NAMED_LISTS = ("angles", "distances", "passages")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)")
 
 
@@ -32,7 +36,10 @@ Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
 Pixel = tuple[Coordinate, Coordinate]
 Seconds = Annotated[float, BeforeValidator(_seconds)]
 Bands = Annotated[tuple[float, ...], Field(max_length=MAX_BAND_EDGES)]
-TemplateName = Literal["pianist side", "pianist front", "pianist above", "seated work", "gait"]
+TemplateName = Annotated[
+    Literal["pianist side", "pianist front", "pianist above", "seated work", "gait"],
+    BeforeValidator(lambda name: plain(name) if isinstance(name, str) else name),
+]
 View = Literal["side", "front", "above"]
 
 
@@ -49,8 +56,15 @@ def _check_distinct(names: tuple[str, ...]) -> None:
 class Table(Entry):
     @model_validator(mode="before")
     @classmethod
-    def _check_slips(cls, content: Any) -> Any:
-        for key, value in content.items() if isinstance(content, dict) else ():
+    def _read_as_typed(cls, content: Any) -> Any:
+        if not isinstance(content, dict):
+            return content
+        content = dict(content)
+        for key, value in content.items():
+            if isinstance(value, str) and key in _CHOICES:
+                content[key] = value.strip().lower()
+            if isinstance(value, str) and key in _LISTS_OF_ONE:
+                content[key] = [value]
             field = cls.model_fields.get(key)
             if field is None and key in Definitions.model_fields:
                 raise ValueError(f"{key} belongs above the first [table] of the file")
@@ -64,44 +78,41 @@ class Angle(Table):
 
     name: Name = Field(description="What the angle is called in tables and files.")
     segment: tuple[Name, ...] | None = Field(
-        None,
+        default=None,
         min_length=1,
         max_length=2,
         description="Two names, from and to, or one part, which stands for its long axis.",
     )
     against: Literal["vertical", "downward", "horizontal"] = Field(
-        "vertical",
+        default="vertical",
         description="A segment's zero. Vertical: pointing up, forward positive. Downward: "
         "hanging, forward positive. Horizontal: level, rising positive.",
     )
     joint: tuple[Name, ...] | None = Field(
-        None,
+        default=None,
         min_length=2,
         max_length=4,
         description="Three names with the joint in the middle, two parts that meet at it, or "
         "four names: the ends of a segment that runs towards it and of one that runs away.",
     )
     reading: Literal["inner", "bend", "anticlockwise", "clockwise"] = Field(
-        "inner",
+        default="inner",
         description="How a joint is read. Inner: 180 is straight. Bend: 0 is straight. "
         "Anticlockwise, clockwise: 0 is straight, and a bend that way in the view is positive.",
     )
     view: View | None = Field(
-        None,
+        default=None,
         description="The plane in which signs are read. Side: as if the subject faced right. "
         "Front: as if seen from behind. Above: looking down. Without it, side in a picture; "
         "in 3D a segment then gives its true angle from the vertical, which has no sign.",
     )
-    negate: bool = Field(False, description="Swap positive and negative.")
-    offset_deg: float = Field(0, ge=-360, le=360, description="Added to the angle, last of all.")
-    bands: Bands = Field((), description="Rising edges, in degrees, for the time in each band.")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _one_part_as_text(cls, content: Any) -> Any:
-        if isinstance(content, dict) and isinstance(content.get("segment"), str):
-            return {**content, "segment": [content["segment"]]}
-        return content
+    negate: bool = Field(default=False, description="Swap positive and negative.")
+    offset_deg: float = Field(
+        default=0, ge=-360, le=360, description="Added to the angle, last of all."
+    )
+    bands: Bands = Field(
+        default=(), description="Rising edges, in degrees, for the time in each band."
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -126,7 +137,7 @@ class Distance(Table):
     name: Name = Field(description="What the distance is called in tables and files.")
     between: tuple[Name, Name] = Field(description="Two names, from and to.")
     along: Literal["line", "vertical", "horizontal", "forward"] = Field(
-        "line",
+        default="line",
         description="Line: the straight distance. Horizontal: its level part. Vertical, forward: "
         "how far the second is above, or ahead of, the first.",
     )
@@ -147,7 +158,8 @@ class Scale(Table):
     points: tuple[Pixel, Pixel] = Field(description="Its two ends in the picture, as [x, y].")
     length_m: float = Field(ge=1e-4, le=1e4, description="Its length in metres.")
     direction: Literal["any", "vertical", "horizontal"] = Field(
-        "any", description="If it is truly vertical or horizontal, the camera's tilt is removed."
+        default="any",
+        description="If it is truly vertical or horizontal, the camera's tilt is removed.",
     )
 
     @model_validator(mode="after")
@@ -175,26 +187,34 @@ class Filter(Table):
     """Smoothing, and the filling of gaps."""
 
     cutoff_hz: float = Field(
-        6, ge=0, le=1000, description="The zero-phase low-pass cut-off. 0 turns the filter off."
+        default=6,
+        ge=0,
+        le=1000,
+        description="The zero-phase low-pass cut-off. 0 turns the filter off.",
     )
-    max_gap_s: float = Field(0.2, ge=0, le=5, description="The longest gap that is filled.")
+    max_gap_s: float = Field(default=0.2, ge=0, le=5, description="The longest gap that is filled.")
 
 
 class Statistics(Table):
     """What counts as a hold and as a repetition."""
 
     hold_deg: float = Field(
-        2.5, gt=0, le=90, description="A hold stays within this many degrees of its middle."
+        default=2.5, gt=0, le=90, description="A hold stays within this many degrees of its middle."
     )
     repetition_deg: float = Field(
-        5, gt=0, le=360, description="The smallest swing of an angle that can be a repetition."
+        default=5,
+        gt=0,
+        le=360,
+        description="The smallest swing of an angle that can be a repetition.",
     )
-    hold_m: float = Field(0.01, gt=0, description="A held length stays within this of its middle.")
+    hold_m: float = Field(
+        default=0.01, gt=0, description="A held length stays within this of its middle."
+    )
     repetition_m: float = Field(
-        0.02, gt=0, description="The smallest swing of a length that can be a repetition."
+        default=0.02, gt=0, description="The smallest swing of a length that can be a repetition."
     )
     ends_s: float = Field(
-        300,
+        default=300,
         gt=0,
         description="The first and last seconds that are compared; a third of a passage at most.",
     )
@@ -221,7 +241,7 @@ class Midi(Table):
         min_length=1, description="A MIDI file: absolute, or relative to the measures file."
     )
     offset_s: float | None = Field(
-        None,
+        default=None,
         ge=-1e6,
         le=1e6,
         description="The video's time at the file's time 0. Without it, found from the sound.",
@@ -231,35 +251,47 @@ class Midi(Table):
 class Definitions(Table):
     """A measures file."""
 
-    title: str = Field("", max_length=200, description="The report's heading.")
+    title: str = Field(default="", max_length=200, description="The report's heading.")
     templates: tuple[TemplateName, ...] = Field(
-        (), description="Ready-made angles and distances, for the landmarks that are marked."
+        default=(),
+        description="Ready-made angles and distances, for the landmarks that are marked.",
     )
     facing: Literal["auto", "left", "right"] = Field(
-        "auto", description="Which way the subject faces in the picture. Auto reads the landmarks."
+        default="auto",
+        description="Which way the subject faces in the picture. Auto reads the landmarks.",
     )
     up: Literal["auto", "x", "y", "z", "-x", "-y", "-z"] = Field(
-        "auto", description="In 3D, the world axis that points up."
+        default="auto", description="In 3D, the world axis that points up."
     )
     reference_frame: int | None = Field(
-        None, ge=0, description="Angles and distances are also given as change from this frame."
+        default=None,
+        ge=0,
+        description="Angles and distances are also given as change from this frame.",
     )
-    include_inferred: bool = Field(False, description="Also use points that were covered.")
-    scale: Scale | None = Field(None, description="Metres and true vertical from two clicks.")
-    plane: Plane | None = Field(None, description="Metres and true vertical from four clicks.")
-    filter: Filter = Field(Filter(), description="How paths are smoothed and short gaps filled.")
-    statistics: Statistics = Field(Statistics(), description="Holds and repetitions.")
-    angles: tuple[Angle, ...] = Field((), max_length=MAX_MEASURES, description="Your own angles.")
+    include_inferred: bool = Field(default=False, description="Also use points that were covered.")
+    scale: Scale | None = Field(
+        default=None, description="Metres and true vertical from two clicks."
+    )
+    plane: Plane | None = Field(
+        default=None, description="Metres and true vertical from four clicks."
+    )
+    filter: Filter = Field(
+        default=Filter(), description="How paths are smoothed and short gaps filled."
+    )
+    statistics: Statistics = Field(default=Statistics(), description="Holds and repetitions.")
+    angles: tuple[Angle, ...] = Field(
+        default=(), max_length=MAX_MEASURES, description="Your own angles."
+    )
     distances: tuple[Distance, ...] = Field(
-        (), max_length=MAX_MEASURES, description="Your own distances."
+        default=(), max_length=MAX_MEASURES, description="Your own distances."
     )
     bands: dict[Name, Bands] = Field(
-        {}, description="Band edges for a template's angles, by the angle's name."
+        default={}, description="Band edges for a template's angles, by the angle's name."
     )
     passages: tuple[Passage, ...] = Field(
-        (), max_length=MAX_PASSAGES, description="Stretches with statistics of their own."
+        default=(), max_length=MAX_PASSAGES, description="Stretches with statistics of their own."
     )
-    midi: Midi | None = Field(None, description="What was played during the recording.")
+    midi: Midi | None = Field(default=None, description="What was played during the recording.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -286,3 +318,20 @@ class Definitions(Table):
                 if measure[key]:
                     measure[key] = [new if name == old else name for name in measure[key]]
         return validate(type(self), content, "measures")
+
+
+def replace_typed(kept: Definitions, earlier: Definitions, typed: Definitions) -> dict[str, Any]:
+    """The tables of `kept`, with a `typed` file in place of the `earlier` one.
+
+    What came from elsewhere, such as a scale clicked on the page, stays unless `typed` has its own.
+    """
+    given = {key: getattr(typed, key) for key in typed.model_fields_set}
+    tables = {key: value for key, value in kept if value != getattr(earlier, key)}
+    if given.keys() & {"scale", "plane"}:
+        tables |= {"scale": None, "plane": None}
+    tables |= given
+    for key in _NAMED_LISTS:
+        taken = {one.name for one in (typed.passages if key == "passages" else typed.measures)}
+        others = (one for one in getattr(kept, key) if one not in getattr(earlier, key))
+        tables[key] = (*getattr(typed, key), *(one for one in others if one.name not in taken))
+    return tables

@@ -53,7 +53,8 @@ def read_notes(content: bytes, source: object) -> Notes:
 
     tempos, notes = {0: _DEFAULT_TEMPO}, []
     for track in file.tracks:
-        tick, sounding = 0, {}
+        tick = 0
+        sounding: dict[tuple[int, int], list[int]] = {}
         for message in track:
             tick += message.time
             if message.type == "set_tempo":
