@@ -85,7 +85,7 @@ def validate(
         # A misspelt key also shows as a missing one, and the misspelling is the cause.
         error = min(errors.errors(), key=lambda error: error["type"] != "extra_forbidden")
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in error["loc"])
-    entry = "".join(steps).lstrip(".")
+    entry = "".join(steps).lstrip(".")[:200]
     cause = error["msg"].removeprefix("Value error, ")
     if error["type"] == "extra_forbidden":
         schema = model.model_json_schema()

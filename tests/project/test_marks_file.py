@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from limbtrack.errors import InputError
+from limbtrack.errors import InputError, InputWarning
 from limbtrack.model import Marks, Mask, PartMark, PointMark
 from limbtrack.project.marks_file import parse_marks, read_marks, write_marks
 
@@ -108,6 +108,11 @@ def test_entries_for_one_name_and_frame_combine(read):
 def test_names_are_the_same_however_they_were_saved(read, encoding):
     text = json.dumps({"parts": [HEAD | {"name": "te\u0302te"}]}, ensure_ascii=False)
     assert read(text.encode(encoding)).part_names == ("t\u00eate",)
+
+
+def test_a_correction_with_a_stray_capital_is_pointed_out(read):
+    with pytest.warns(InputWarning, match="'head' and 'Head' differ only in case"):
+        read({"parts": [HEAD, HEAD | {"name": "Head", "frame": 9}]})
 
 
 def palette_image(indices, colours):

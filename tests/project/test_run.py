@@ -285,6 +285,16 @@ def test_stopping_and_resuming_changes_nothing(make, clip):
     assert_same_results(project, make(*marks))
 
 
+def test_another_version_resumes_from_the_results_and_not_the_state(
+    make, clip, colour_tracker, monkeypatch
+):
+    project = make(clip.mark("head", 0), track=False)
+    project.track(stop=after(30))
+    monkeypatch.setattr("limbtrack.project.run._version", lambda: "99")
+    project.track()
+    assert spans(colour_tracker) == [(0, 29), (29, 99)]
+
+
 def test_a_correction_from_another_process_goes_first(make, clip, colour_tracker, monkeypatch):
     monkeypatch.setattr("limbtrack.project.run.SAVE_EVERY_S", 0)
     project = make(clip.mark("head", 0), clip.mark("hand", 0), track=False)

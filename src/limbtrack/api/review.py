@@ -8,7 +8,14 @@ from limbtrack.trackers.doubt import Doubt, doubtful_stretches
 
 def doubts(project: Project, most: int = 20) -> list[Doubt]:
     """The longest stretches in which a part or point is lost or unsure, in order of time."""
-    return doubtful_stretches(project.tracks(), most)
+    # A name at a time, so that a long recording needs little memory.
+    found = [
+        doubt
+        for name in project.colours()
+        for doubt in doubtful_stretches(project.tracks(only=name), most)
+    ]
+    found.sort(key=lambda doubt: doubt.first - doubt.last)
+    return sorted(found[:most], key=lambda doubt: doubt.first)
 
 
 def describe_doubt(doubt: Doubt, times: np.ndarray) -> str:

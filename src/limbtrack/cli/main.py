@@ -75,7 +75,9 @@ def _application(words: list[str]) -> typer.Typer:
     application.callback()(_limbtrack)
     for name in [words[0]] if words and words[0] in COMMANDS else COMMANDS:
         module, function = COMMANDS[name].split(".")
-        application.command(name)(getattr(import_module(f"limbtrack.cli.{module}"), function))
+        command = getattr(import_module(f"limbtrack.cli.{module}"), function)
+        summary = " ".join((command.__doc__ or "").split("\n\n")[0].split())
+        application.command(name, short_help=summary)(command)
     return application
 
 
@@ -93,7 +95,7 @@ def _limbtrack(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Markerless motion capture from ordinary video. To see it work: limbtrack demo"""
+    """Markerless motion capture from ordinary video. To see it work, run the demo."""
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:

@@ -90,6 +90,7 @@ def start_afresh(store: Store, marks: Marks, only: str | None = None) -> None:
             store.forget(only, range(store.fact("video")["frames"]))
         else:
             store.forget_all()
+            store.set_fact("progress", None)
         fronts = [front for front in store.fronts() if only not in (None, front.name)]
         for mark in _each(marks):
             if only in (None, mark.name):

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image, ImageOps
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from limbtrack.errors import InputError
+from limbtrack.errors import InputError, warn
 from limbtrack.files import Entry, read_json, validate, whole_file
 from limbtrack.model import Marks, Mask, PartMark, PointMark, Size
 from limbtrack.project.marks import MAX_MARKS, MAX_VERTICES, Mark, check_marks, gather, mark_fault
@@ -109,6 +109,10 @@ def parse_marks(
             raise InputError(f"{entries[key]}: {fault}")
     result = gather(marks.values())
     check_marks(result, size, frame_count, source)
+    spellings: dict[str, str] = {}
+    for name in result.part_names + result.point_names:
+        if (other := spellings.setdefault(name.casefold(), name)) != name:
+            warn(f"{source}: {other!r} and {name!r} differ only in case, and are tracked apart")
     return result
 
 
@@ -129,7 +133,7 @@ def _point(entry: _PointEntry, parts: list[str]) -> PointMark:
     if bool(entry.hidden) == (entry.at is not None):
         raise InputError('it needs either "at" or "hidden": true')
     if entry.on and entry.on not in parts:
-        near = get_close_matches(entry.on, parts, n=1)
+        near = get_close_matches(entry.on.lower(), parts, n=1)
         advice = f"; did you mean {near[0]!r}?" if near else ""
         raise InputError(f"it is on {entry.on!r}, which is not a part{advice}")
     return PointMark(entry.name, entry.frame, entry.at, entry.on or None)
@@ -147,6 +151,8 @@ def _combined(earlier: Mark, mark: Mark) -> Mark:
         or earlier.hidden != mark.hidden
     ):
         raise InputError(f"it contradicts an earlier entry for frame {mark.frame}; keep one")
+    if len(earlier.clicks) + len(earlier.strokes) + len(earlier.outside) > MAX_VERTICES:
+        return earlier  # already past the limit, for which it will be refused
     return replace(
         mark,
         clicks=earlier.clicks + mark.clicks,

@@ -333,9 +333,11 @@ class Project:
         for frame, row in zip(frames, self.store.rows(frames, masks), strict=True):
             yield FrameResult(frame, {n: row[n].sighting if n in row else LOST for n in names})
 
-    def tracks(self, first: int | None = None, last: int | None = None) -> Tracks:
-        """The same as `results`, as arrays and without masks."""
-        return read_tracks(self.store, self.marks(), self._between(first, last), self.times)
+    def tracks(
+        self, first: int | None = None, last: int | None = None, only: str | None = None
+    ) -> Tracks:
+        """The same as `results`, as arrays and without masks: of every name, or `only` of one."""
+        return read_tracks(self.store, self.marks(), self._between(first, last), self.times, only)
 
     def timeline(self, bins: int, first: int | None = None, last: int | None = None) -> Timeline:
         return read_timeline(self.store, self.marks(), self._between(first, last), bins)

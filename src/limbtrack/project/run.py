@@ -6,6 +6,7 @@ and resumed takes the very steps of one that was not.
 
 from collections.abc import Callable
 from contextlib import closing
+from functools import cache
 from time import monotonic
 from typing import TYPE_CHECKING
 
@@ -62,6 +63,8 @@ class Run:
             course = Course.through(project.frames(), marks)
             plan = Plan(store, course, times)
             checkpoint = store.fact("checkpoint")
+            if checkpoint and checkpoint.pop() != _version():
+                checkpoint = None  # another version's tracker kept other things in its state
             state = decode_state(store.array("tracker_state")) if checkpoint else None
             fronts = store.fronts() if checkpoint else plan.fronts
         if not (front := plan.next_front()):
@@ -133,7 +136,7 @@ class Run:
             store.set_rows(rows)
             store.set_fronts(settler.fronts())
             store.set_array("tracker_state", packed)
-            store.set_fact("checkpoint", packed and (settler.frame, settler.direction))
+            store.set_fact("checkpoint", packed and (settler.frame, settler.direction, _version()))
             total = self._done + self._left
             store.set_fact(
                 "progress", {"done": self._done, "total": total, "left": self._time_left()}
@@ -150,6 +153,13 @@ class Run:
     def _report(self) -> None:
         if self._progress:
             self._progress(self._done, self._done + self._left)
+
+
+@cache
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("limbtrack")
 
 
 def _without_guesses(result: FrameResult) -> FrameResult:

@@ -20,8 +20,11 @@ class Timeline:
     confidence: np.ndarray  # (B, N): the lowest, or NaN
 
 
-def read_tracks(store: Store, marks: Marks, frames: range, times: np.ndarray) -> Tracks:
-    names = marks.part_names + marks.point_names
+def read_tracks(
+    store: Store, marks: Marks, frames: range, times: np.ndarray, only: str | None = None
+) -> Tracks:
+    parts = tuple(name for name in marks.part_names if only in (None, name))
+    names = parts + tuple(name for name in marks.point_names if only in (None, name))
     shape = len(frames), len(names)
     numbers = np.arange(frames.start, frames.stop, frames.step)
     status, positions = np.zeros(shape, np.uint8), np.full((*shape, 2), np.nan)
@@ -30,7 +33,7 @@ def read_tracks(store: Store, marks: Marks, frames: range, times: np.ndarray) ->
     for rows, columns, records in _placed(store, names, frames):
         for key, target in targets.items():
             target[rows, columns] = records[key]
-    return Tracks(names, marks.part_names, numbers, times[numbers], positions, status, **measures)
+    return Tracks(names, parts, numbers, times[numbers], positions, status, **measures)
 
 
 def read_timeline(store: Store, marks: Marks, frames: range, bins: int) -> Timeline:
