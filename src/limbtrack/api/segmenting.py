@@ -52,7 +52,7 @@ def segment(
             save_signed(labels, draft, "segment")
 
     images = [job for job in zip(paths, targets, strict=True) if is_image(job[0])]
-    for done, _ in enumerate(in_order(write_image, images), 1):
+    for done, _ in enumerate(in_order(write_image, images, chosen.stacks.working_pixels), 1):
         progress(done, len(images))
     for path, target in zip(paths, targets, strict=True):
         if not is_image(path):
@@ -98,7 +98,9 @@ def _write_video(video: Video, folder: Path, settings: RegionSettings, progress:
         save_signed(job[1], folder / f"{job[0]:06}.png", "segment")
 
     with closing(segment_video(video, settings)) as frames:
-        for done, _ in enumerate(in_order(write, enumerate(frames)), 1):
+        for done, _ in enumerate(
+            in_order(write, enumerate(frames), video.size[0] * video.size[1]), 1
+        ):
             progress(done, len(video))
 
 

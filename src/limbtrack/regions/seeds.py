@@ -53,9 +53,11 @@ def track_seeds(
     roots = np.arange(offsets[-1] + 1, dtype=np.int32)
     for t, steady in enumerate(still):
         linked = steady & (seeds[t] > 0) & (seeds[t + 1] > 0) & (parents[t] == parents[t + 1])
-        earlier, later = seeds[t][linked], seeds[t + 1][linked]
-        fresh = (np.diff(earlier, prepend=0) != 0) | (np.diff(later, prepend=0) != 0)
-        for old, new in set(zip(earlier[fresh].tolist(), later[fresh].tolist(), strict=True)):
+        # Linked neighbours of one parent link the same two seeds, so one of a run is enough.
+        linked[:, 1:] &= ~linked[:, :-1] | (parents[t][:, 1:] != parents[t][:, :-1])
+        places = np.flatnonzero(linked)
+        earlier, later = seeds[t].take(places).tolist(), seeds[t + 1].take(places).tolist()
+        for old, new in set(zip(earlier, later, strict=True)):
             unite(roots, offsets[t] + old, offsets[t + 1] + new)
     roots = find_roots(roots)
     tables = [np.append(0, table) for table in np.split(roots[1:], offsets[1:-1])]

@@ -6,6 +6,8 @@ from pydantic import Field, field_validator, model_validator
 
 from limbtrack.files import Entry
 
+_LARGEST_STACK = 12_000_000  # pixels
+
 
 class StackSettings(Entry):
     working_pixels: int = Field(
@@ -27,6 +29,12 @@ class StackSettings(Entry):
     link_distance: bool = Field(
         False, description="Divide the overlap by the relative distance of the centroids (4.26)."
     )
+
+    @model_validator(mode="after")
+    def _fits_in_memory(self) -> Self:
+        if self.working_pixels * self.length > _LARGEST_STACK:
+            raise ValueError(f"working_pixels x length is above the limit of {_LARGEST_STACK}")
+        return self
 
 
 class ClusteringSettings(Entry):
@@ -123,7 +131,7 @@ class MergingSettings(Entry):
         description="contrast (the table below), joint (the thesis' ranks) or histogram (JSEG's).",
     )
     fewest_regions: int = Field(
-        2, ge=1, le=10_000, description="Merging stops when this many regions are left."
+        1, ge=1, le=10_000, description="Merging stops when this many regions are left."
     )
     first_cycles: int = Field(30, ge=0, le=10_000, description="joint: merges of the first pass.")
     first_alpha: float | Literal["auto"] = Field(
@@ -216,6 +224,6 @@ PRESETS: dict[str, RegionSettings] = {
         clustering={"algorithm": "kmeans", "colour_bits": 6, "cluster_distance": 16},
         classes={"membership": "hard", "most_classes": 40},
         splitting=_J_ALONE | {"largest_scale": 3, "smallest_scale": 2},
-        merging={"criterion": "histogram", "fewest_regions": 1},
+        merging={"criterion": "histogram"},
     ),
 }

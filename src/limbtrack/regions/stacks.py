@@ -17,7 +17,8 @@ from limbtrack.video.protocol import Video
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_MOST_THREADS = 6  # each holds a stack's working arrays
+_MOST_THREADS = 6
+_MOST_PIXELS = 5_000_000  # that threads share, at some 60 bytes each
 
 
 def segment_stacks(
@@ -31,9 +32,11 @@ def segment_stacks(
     def segment(job: tuple[list[int], np.ndarray]) -> tuple[list[int], np.ndarray]:
         return job[0], run_stages(job[1], settings).hierarchy.cut()
 
-    with closing(video.read(frames, working_size(video.size, settings))) as pictures:
+    size = working_size(video.size, settings)
+    with closing(video.read(frames, size)) as pictures:
         stacks = divide(frames, settings.stacks.length, starts)
-        yield from in_order(segment, ((s, np.stack([*islice(pictures, len(s))])) for s in stacks))
+        jobs = ((stack, np.stack([*islice(pictures, len(stack))])) for stack in stacks)
+        yield from in_order(segment, jobs, size[0] * size[1] * settings.stacks.length)
 
 
 def divide(frames: Iterable[int], length: int, starts: Container[int]) -> Iterator[list[int]]:
@@ -47,9 +50,14 @@ def divide(frames: Iterable[int], length: int, starts: Container[int]) -> Iterat
         yield stack
 
 
-def in_order(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Generator[Result, None, None]:
-    """`map` on threads. Unlike an executor's own, it takes jobs only a few ahead of their use."""
-    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+def in_order(
+    work: Callable[[Job], Result], jobs: Iterable[Job], pixels: int = 1
+) -> Generator[Result, None, None]:
+    """`map` on threads. Unlike an executor's own, it takes jobs only a few ahead of their use.
+
+    Jobs of many `pixels` get fewer threads.
+    """
+    threads = max(min(os.cpu_count() or 1, _MOST_THREADS, _MOST_PIXELS // pixels), 1)
     pool = ThreadPoolExecutor(threads, "regions")
     running: deque[Future[Result]] = deque()
     try:
