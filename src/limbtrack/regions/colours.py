@@ -39,7 +39,7 @@ def make_palette(stack: np.ndarray, bits: int) -> Palette:
 
 def writable(array: np.ndarray) -> np.ndarray:
     """A read-only or strided array is a new type to Numba, which would compile again."""
-    return np.require(array, requirements="CW")
+    return np.require(array, requirements=["C", "W"])
 
 
 def weighted_means(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> np.ndarray:

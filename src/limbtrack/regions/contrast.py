@@ -62,10 +62,10 @@ def contrast_graph(
     sums = np.column_stack([lengths, *(borders.total(borders.greater(cue)) for cue in cues)])
 
     rim = np.concatenate([labels[:, [0, -1]], labels[:, :, [0, -1]]], axis=None)
-    outlines = np.bincount(rim, minlength=count)
-    outlines = outlines + np.bincount(borders.ends.ravel(), lengths.repeat(2), count)
-    textures = np.bincount((labels * TEXTURES + edges.texture).ravel(), minlength=count * TEXTURES)
-    textures = textures.reshape(count, TEXTURES) / labels.size
+    inner = np.bincount(borders.ends.ravel(), lengths.repeat(2), count)
+    outlines = inner + np.bincount(rim, minlength=count)
+    tallies = np.bincount((labels * TEXTURES + edges.texture).ravel(), minlength=count * TEXTURES)
+    textures = tallies.reshape(count, TEXTURES) / labels.size
     colours = np.hstack([_chroma_shares(palette), classes.table])
     colours = sum_rows(labels, classes.index, colours) / labels.size
     regions = np.column_stack([textures.sum(axis=1), outlines, textures, colours])
@@ -91,7 +91,7 @@ def _agglomerate(graph: Graph, weights: np.ndarray, merges: np.ndarray, paid: np
     """The edges play a tournament, whose winner at place 1 is the cheapest."""
     regions, edges, ends, heads, following, _ = graph
     count = len(edges)
-    costs, winners = np.empty(count, np.float64), np.zeros(2 * count, np.int32)
+    costs, winners = np.empty(count, np.float64), np.zeros(2 * count, np.int64)
     for edge in range(count):
         costs[edge] = _cost(regions, edges, ends, edge, weights)
         winners[count + edge] = edge
@@ -100,8 +100,8 @@ def _agglomerate(graph: Graph, weights: np.ndarray, merges: np.ndarray, paid: np
         winners[place] = a if costs[a] <= costs[b] else b
     done = 0
     while costs[winners[1]] < np.inf:
-        edge = np.int64(winners[1])
-        kept, gone = np.int64(ends[edge, 0]), np.int64(ends[edge, 1])
+        edge = winners[1]
+        kept, gone = ends[edge, 0], ends[edge, 1]
         if kept < 0:
             _replay(winners, costs, edge, np.inf)
             continue

@@ -13,7 +13,7 @@ class Borders(NamedTuple):
     first: np.ndarray  # (pairs,): places in the flattened stack
     second: np.ndarray
     edge: np.ndarray  # (pairs,)
-    ends: np.ndarray  # int32 (edges, 2): regions
+    ends: np.ndarray  # (edges, 2): regions
 
     def total(self, values: np.ndarray | None = None) -> np.ndarray:
         """For each edge, the sum of its pairs' `values`, or their count."""
@@ -27,7 +27,7 @@ class Borders(NamedTuple):
 class Graph(NamedTuple):
     regions: np.ndarray  # (regions, n) sums
     edges: np.ndarray  # (edges, m) sums
-    ends: np.ndarray  # int32 (edges, 2); -1 once the edge is gone
+    ends: np.ndarray  # (edges, 2); -1 once the edge is gone
     heads: np.ndarray  # each region's first half-edge, 2 x edge + end, or -1
     following: np.ndarray  # each half-edge's next
     reached: np.ndarray  # scratch, a value for each region
@@ -38,7 +38,7 @@ def find_borders(labels: np.ndarray) -> Borders:
     pairs = np.count_nonzero(labels[:, 1:] != labels[:, :-1])
     pairs += np.count_nonzero(labels[:, :, 1:] != labels[:, :, :-1])
     first, second, edge = np.empty((3, pairs), np.intp)
-    ends, latest = np.empty((pairs, 2), np.int32), np.full(labels.max() + 1, -1, np.int32)
+    ends, latest = np.empty((pairs, 2), np.int64), np.full(labels.max() + 1, -1)
     count = _list_borders(labels, first, second, edge, ends, latest)
     return Borders(first, second, edge, ends[:count].copy())
 
@@ -111,7 +111,7 @@ def _list_borders(
                     if labels[t, v, u] == own:
                         continue
                     low, high = min(own, labels[t, v, u]), max(own, labels[t, v, u])
-                    edge = np.int64(latest[high])
+                    edge = latest[high]
                     while edge >= 0 and ends[edge, 0] != low:
                         edge = earlier[edge]
                     if edge < 0:

@@ -75,7 +75,7 @@ def _flood(labels: np.ndarray, parents: np.ndarray, levels: np.ndarray, width: i
             for n in (i - width, i - 1, i + 1, i + width):
                 if not labels[n] and parents[n] == parents[i]:
                     labels[n] = labels[i]
-                    queue = max(np.int64(levels[n]), level)
+                    queue = max(levels[n], level)
                     following[tails[queue]] = n
                     tails[queue] = n
             i = following[i]

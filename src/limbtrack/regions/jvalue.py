@@ -47,8 +47,8 @@ def j_and_counts(planes: Planes) -> tuple[np.ndarray, np.ndarray]:
     explained = np.zeros(shape, np.float32)
     counts = np.zeros((len(planes.shares), *shape), np.float32)
     _sum_whole(planes.shares, _in_windows(planes), explained, counts)
-    explained = explained[:, : planes.columns]
-    return j_ratio(explained, *_window_moments(explained.shape)), counts
+    moments = _window_moments((shape[0], planes.columns))
+    return j_ratio(explained[:, : planes.columns], *moments), counts
 
 
 def _j_within(planes: Planes, parents: np.ndarray) -> np.ndarray:
@@ -74,7 +74,8 @@ def j_ratio(explained: np.ndarray, off_centre: np.ndarray, squares: np.ndarray) 
 def temporal_j(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """Equations 4.13 to 4.17, from two frames' class counts: high where the classes changed."""
     total, within = np.zeros((2, *before.shape[1:]), np.float32)
-    _sum_temporal(*(a.reshape(len(a), -1) for a in (before, after)), total.ravel(), within.ravel())
+    flat = (len(before), -1)
+    _sum_temporal(before.reshape(flat), after.reshape(flat), total.ravel(), within.ravel())
     return np.clip(total / 4 / np.maximum(within, _TINY) - 1, 0, LARGEST_J)
 
 
@@ -82,22 +83,15 @@ def temporal_j(before: np.ndarray, after: np.ndarray) -> np.ndarray:
 def _window_moments(shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
     """|sum z|^2 / N and sum |z|^2 for each window, as the picture's edges cut it."""
     offsets = np.arange(-MARGIN, MARGIN + 1)
-    # Only the rows and columns near an edge differ, so sum over each kind of window once.
-    (rows, row_kinds), (columns, column_kinds) = (
-        np.unique(
-            np.clip([np.arange(n), np.arange(n)[::-1]], 0, MARGIN), axis=1, return_inverse=True
-        )
-        for n in shape
-    )
-    down, across = (
-        (-e[0, :, None] <= offsets) & (offsets <= e[1, :, None]) for e in (rows, columns)
-    )
-    inside = WINDOW & down[:, None, :, None] & across[None, :, None, :]
-    y, x = inside * offsets[:, None], inside * offsets
-    off_centre = (y.sum((2, 3)) ** 2 + x.sum((2, 3)) ** 2) / inside.sum((2, 3))
-    squares = (y**2 + x**2).sum((2, 3))
-    kinds = np.ix_(row_kinds.ravel(), column_kinds.ravel())
-    return off_centre.astype(np.float32)[kinds], squares.astype(np.float32)[kinds]
+    # The window is cut along each axis alone, so its sums are products of small matrices.
+    rows, columns = (np.arange(side)[:, None] + offsets for side in shape)
+    down, across = (rows >= 0) & (rows < shape[0]), (columns >= 0) & (columns < shape[1])
+
+    def total(weights: np.ndarray) -> np.ndarray:
+        return down @ (WINDOW * weights).astype(np.float32) @ across.T
+
+    y, x = np.meshgrid(offsets, offsets, indexing="ij")
+    return (total(y) ** 2 + total(x) ** 2) / total(WINDOW), total(y**2 + x**2)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

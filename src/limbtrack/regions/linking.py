@@ -26,9 +26,8 @@ def overlap_ratios(
     if by_distance:
         rows, columns = np.divmod(starts, before.shape[1])
         moments = lengths * np.array([columns + (lengths - 1) / 2, rows])
-        ratios *= _nearness(
-            *(_centroids(ids[which], lengths, moments) for ids in (old, new)), old, new
-        )
+        earlier, later = (_centroids(labels[which], lengths, moments) for labels in (old, new))
+        ratios *= _nearness(earlier, later, old, new)
     return old, new, shared, ratios
 
 
@@ -62,9 +61,8 @@ class Namer:
             old, firsts = np.unique(predecessors[order], return_index=True)
             names[order[firsts][old >= 0]] = self._names[old[old >= 0]]
         unnamed = np.flatnonzero(names == 0)
-        turn = (
-            self._latest + np.arange(min(len(names) + len(self._names), LARGEST_LABEL))
-        ) % LARGEST_LABEL + 1
+        enough = min(len(names) + len(self._names), LARGEST_LABEL)
+        turn = (self._latest + np.arange(enough)) % LARGEST_LABEL + 1
         free = turn[~np.isin(turn, self._names)]
         if len(free) < len(unnamed):
             raise InputError(f"{len(names)} regions are too many for 16-bit labels; merge more")

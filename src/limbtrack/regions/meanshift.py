@@ -93,11 +93,11 @@ def _climb(
                         shift_y += weight * dy
                         shift_z += weight * dz
                         if squared < least:
-                            closest, least = np.int64(n), squared
+                            closest, least = n, squared
                         if squared < landing**2 and not labels[n]:
                             path[length], labels[n] = n, -1
                             length += 1
-            label = labels[closest]
+            label = int(labels[closest])
             moved = (shift_x * shift_x + shift_y * shift_y + shift_z * shift_z) * samples[start, 3]
             if label > 0 or moved <= (_TOLERANCE * total) ** 2:  # an empty window stays put
                 break

@@ -73,7 +73,7 @@ def rank(values: np.ndarray) -> np.ndarray:
     return np.searchsorted(np.sort(values), values)
 
 
-def _median(gradients: np.ndarray, scales: int) -> float:
+def _median(gradients: np.ndarray, scales: int) -> np.floating:
     """The lower median, by counting: the values are whole numbers over `scales`."""
     counts = np.bincount(np.rint(gradients.ravel() * scales).astype(np.intp))
     return np.float32(np.searchsorted(np.cumsum(counts), gradients.size / 2)) / scales

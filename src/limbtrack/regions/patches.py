@@ -56,7 +56,7 @@ def _find_runs(
 ) -> int:
     rows, columns = values.shape
     one, width = np.uint64(1), np.uint64(columns)  # unsigned, so that Numba skips its wraparound
-    count = above = np.int64(0)
+    count = above = 0
     for y in range(rows):
         first_of_row, x = count, np.uint64(0)
         while x < width:

@@ -52,7 +52,9 @@ def track_seeds(
     offsets = np.cumsum([0, *counts])
     roots = np.arange(offsets[-1] + 1, dtype=np.int32)
     for t, steady in enumerate(still):
-        linked = steady & (seeds[t] > 0) & (seeds[t + 1] > 0) & (parents[t] == parents[t + 1])
+        linked: np.ndarray = (
+            steady & (seeds[t] > 0) & (seeds[t + 1] > 0) & (parents[t] == parents[t + 1])
+        )
         # Linked neighbours of one parent link the same two seeds, so one of a run is enough.
         linked[:, 1:] &= ~linked[:, :-1] | (parents[t][:, 1:] != parents[t][:, :-1])
         places = np.flatnonzero(linked)

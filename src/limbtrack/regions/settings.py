@@ -11,23 +11,35 @@ _LARGEST_STACK = 12_000_000  # pixels
 
 class StackSettings(Entry):
     working_pixels: int = Field(
-        160_000,
+        default=160_000,
         ge=1024,
         le=2_100_000,
         description="Larger pictures are reduced to this many pixels. More is finer and slower.",
     )
-    length: int = Field(1, ge=1, le=32, description="Frames that are segmented as one volume.")
+    length: int = Field(
+        default=1, ge=1, le=32, description="Frames that are segmented as one volume."
+    )
     continuity: int = Field(
-        5, ge=1, le=32, description="Frames of its stack that a seed must last, or all if fewer."
+        default=5,
+        ge=1,
+        le=32,
+        description="Frames of its stack that a seed must last, or all if fewer.",
     )
     stillness: float = Field(
-        0.2, ge=0, le=2, description="A pixel links two frames' seeds where J_t is under this."
+        default=0.2,
+        ge=0,
+        le=2,
+        description="A pixel links two frames' seeds where J_t is under this.",
     )
     link_threshold: float = Field(
-        0.3, ge=0, le=1, description="Overlap ratio above which a region continues an earlier one."
+        default=0.3,
+        ge=0,
+        le=1,
+        description="Overlap ratio above which a region continues an earlier one.",
     )
     link_distance: bool = Field(
-        False, description="Divide the overlap by the relative distance of the centroids (4.26)."
+        default=False,
+        description="Divide the overlap by the relative distance of the centroids (4.26).",
     )
 
     @model_validator(mode="after")
@@ -39,46 +51,71 @@ class StackSettings(Entry):
 
 class ClusteringSettings(Entry):
     algorithm: Literal["mean_shift", "kmeans"] = Field(
-        "mean_shift", description="mean_shift, or kmeans after JSEG's peer group filter."
+        default="mean_shift", description="mean_shift, or kmeans after JSEG's peer group filter."
     )
     colour_space: Literal["luv", "lab", "yuv", "rgb"] = Field(
-        "luv", description="luv, lab, yuv or rgb, each scaled so that black to white is 100."
+        default="luv",
+        description="luv, lab, yuv or rgb, each scaled so that black to white is 100.",
     )
     colour_bits: int = Field(
-        5, ge=3, le=7, description="Bits of each RGB channel that tell colours apart."
+        default=5, ge=3, le=7, description="Bits of each RGB channel that tell colours apart."
     )
     bandwidth: float = Field(
-        4.0, ge=0.5, le=50, description="Radius of the mean-shift window; its floor if adaptive."
+        default=4.0,
+        ge=0.5,
+        le=50,
+        description="Radius of the mean-shift window; its floor if adaptive.",
     )
-    adaptive: bool = Field(False, description="Give each colour a bandwidth of its own (4.6).")
+    adaptive: bool = Field(
+        default=False, description="Give each colour a bandwidth of its own (4.6)."
+    )
     neighbours: int = Field(
-        250, ge=1, le=100_000, description="Pixels that an adaptive bandwidth must reach."
+        default=250, ge=1, le=100_000, description="Pixels that an adaptive bandwidth must reach."
     )
     profile_order: int = Field(
-        1, ge=1, le=8, description="p of the kernel profile (1 - u)^p; 1 is Epanechnikov's."
+        default=1, ge=1, le=8, description="p of the kernel profile (1 - u)^p; 1 is Epanechnikov's."
     )
     cluster_distance: float = Field(
-        7.0, ge=0, le=200, description="Clusters whose means are nearer than this merge."
+        default=7.0, ge=0, le=200, description="Clusters whose means are nearer than this merge."
     )
     smallest_cluster: float = Field(
-        0.002, ge=0, le=0.5, description="Share of the pixels under which a cluster is absorbed."
+        default=0.002,
+        ge=0,
+        le=0.5,
+        description="Share of the pixels under which a cluster is absorbed.",
     )
     kmeans_colours: int = Field(
-        24, ge=2, le=256, description="Centres from which k-means starts, before close ones merge."
+        default=24,
+        ge=2,
+        le=256,
+        description="Centres from which k-means starts, before close ones merge.",
     )
 
 
 class HashingSettings(Entry):
-    enabled: bool = Field(False, description="Find neighbours by hashing, not on the exact grid.")
-    cuts: int = Field(20, ge=0, le=60, description="K: inequalities in each partition.")
-    partitions: int = Field(10, ge=1, le=60, description="L: partitions whose cells are united.")
-    discover: bool = Field(False, description="Search for the cheapest K and L for each stack.")
-    most_cuts: int = Field(30, ge=0, le=60, description="The K from which the search starts.")
-    fewest_cuts: int = Field(0, ge=0, le=60, description="The K at which the search ends.")
-    cuts_step: int = Field(3, ge=1, le=60, description="The step between values of K.")
-    most_partitions: int = Field(20, ge=1, le=60, description="The largest L that is tried.")
+    enabled: bool = Field(
+        default=False, description="Find neighbours by hashing, not on the exact grid."
+    )
+    cuts: int = Field(default=20, ge=0, le=60, description="K: inequalities in each partition.")
+    partitions: int = Field(
+        default=10, ge=1, le=60, description="L: partitions whose cells are united."
+    )
+    discover: bool = Field(
+        default=False, description="Search for the cheapest K and L for each stack."
+    )
+    most_cuts: int = Field(
+        default=30, ge=0, le=60, description="The K from which the search starts."
+    )
+    fewest_cuts: int = Field(default=0, ge=0, le=60, description="The K at which the search ends.")
+    cuts_step: int = Field(default=3, ge=1, le=60, description="The step between values of K.")
+    most_partitions: int = Field(
+        default=20, ge=1, le=60, description="The largest L that is tried."
+    )
     error: float = Field(
-        0.05, ge=0, le=1, description="Epsilon: the share of true neighbours that may be missed."
+        default=0.05,
+        ge=0,
+        le=1,
+        description="Epsilon: the share of true neighbours that may be missed.",
     )
 
     @model_validator(mode="after")
@@ -90,32 +127,50 @@ class HashingSettings(Entry):
 
 class ClassSettings(Entry):
     membership: Literal["hard", "gaussian", "histogram"] = Field(
-        "histogram", description="hard, gaussian (Wang et al.) or histogram (back-projection)."
+        default="histogram",
+        description="hard, gaussian (Wang et al.) or histogram (back-projection).",
     )
     most_classes: int = Field(
-        24, ge=2, le=64, description="The closest clusters merge until no more than this remain."
+        default=24,
+        ge=2,
+        le=64,
+        description="The closest clusters merge until no more than this remain.",
     )
     memory_mb: int = Field(
-        256, ge=1, le=4096, description="Fewer classes are kept if a frame's maps would need more."
+        default=256,
+        ge=1,
+        le=4096,
+        description="Fewer classes are kept if a frame's maps would need more.",
     )
-    red_bins: int = Field(16, ge=2, le=128, description="Bins along red. Fewer give softer maps.")
-    green_bins: int = Field(16, ge=2, le=128, description="Bins along green.")
-    blue_bins: int = Field(16, ge=2, le=128, description="Bins along blue.")
+    red_bins: int = Field(
+        default=16, ge=2, le=128, description="Bins along red. Fewer give softer maps."
+    )
+    green_bins: int = Field(default=16, ge=2, le=128, description="Bins along green.")
+    blue_bins: int = Field(default=16, ge=2, le=128, description="Bins along blue.")
 
 
 class SplittingSettings(Entry):
     largest_scale: int = Field(
-        1, ge=1, le=4, description="Scales 1 to 4 have windows of 9, 17, 33 and 65 pixels."
+        default=1, ge=1, le=4, description="Scales 1 to 4 have windows of 9, 17, 33 and 65 pixels."
     )
-    smallest_scale: int = Field(1, ge=1, le=4, description="The last scale at which regions split.")
+    smallest_scale: int = Field(
+        default=1, ge=1, le=4, description="The last scale at which regions split."
+    )
     seeds: Literal["threshold", "minima"] = Field(
-        "minima", description="threshold: JSEG's wide areas of low J. minima: every valley floor."
+        default="minima",
+        description="threshold: JSEG's wide areas of low J. minima: every valley floor.",
     )
     smallest_seed: int = Field(
-        32, ge=1, le=4096, description="Pixels of a threshold seed at scale 1; x4 at each scale."
+        default=32,
+        ge=1,
+        le=4096,
+        description="Pixels of a threshold seed at scale 1; x4 at each scale.",
     )
     gradient_weight: float = Field(
-        0.9, ge=0, le=1, description="Share of the colour gradient, beside J, in placing borders."
+        default=0.9,
+        ge=0,
+        le=1,
+        description="Share of the colour gradient, beside J, in placing borders.",
     )
 
     @model_validator(mode="after")
@@ -127,23 +182,31 @@ class SplittingSettings(Entry):
 
 class MergingSettings(Entry):
     criterion: Literal["contrast", "joint", "histogram"] = Field(
-        "contrast",
+        default="contrast",
         description="contrast (the table below), joint (the thesis' ranks) or histogram (JSEG's).",
     )
     fewest_regions: int = Field(
-        1, ge=1, le=10_000, description="Merging stops when this many regions are left."
+        default=1, ge=1, le=10_000, description="Merging stops when this many regions are left."
     )
-    first_cycles: int = Field(30, ge=0, le=10_000, description="joint: merges of the first pass.")
+    first_cycles: int = Field(
+        default=30, ge=0, le=10_000, description="joint: merges of the first pass."
+    )
     first_alpha: float | Literal["auto"] = Field(
-        0.75, description="joint: weight of colour against edges in the first pass: 0 to 1, auto."
+        default=0.75,
+        description="joint: weight of colour against edges in the first pass: 0 to 1, auto.",
     )
-    second_cycles: int = Field(10, ge=0, le=10_000, description="joint: merges of the second pass.")
+    second_cycles: int = Field(
+        default=10, ge=0, le=10_000, description="joint: merges of the second pass."
+    )
     second_alpha: float | Literal["auto"] = Field(
-        "auto", description="joint: the same for the second. auto is the share of small regions."
+        default="auto",
+        description="joint: the same for the second. auto is the share of small regions.",
     )
-    gradient_scales: int = Field(3, ge=1, le=8, description="joint: scales of Wang's gradient.")
+    gradient_scales: int = Field(
+        default=3, ge=1, le=8, description="joint: scales of Wang's gradient."
+    )
     histogram_distance: float = Field(
-        0.4, ge=0, le=1.5, description="histogram: regions nearer than this merge."
+        default=0.4, ge=0, le=1.5, description="histogram: regions nearer than this merge."
     )
 
     @field_validator("first_alpha", "second_alpha", mode="before")
@@ -155,12 +218,15 @@ class MergingSettings(Entry):
 
 
 def _power(value: float, of: str) -> float:
-    return Field(value, ge=0, le=10, description=f"Weight of {of}.")
+    return Field(default=value, ge=0, le=10, description=f"Weight of {of}.")
 
 
 class ContrastSettings(Entry):
     limit: float = Field(
-        -1.8, ge=-50, le=50, description="Merging stops at this cost. Higher gives fewer regions."
+        default=-1.8,
+        ge=-50,
+        le=50,
+        description="Merging stops at this cost. Higher gives fewer regions.",
     )
     gradient: float = _power(2.2, "the gradient on the border, over that of its surroundings")
     fine_j: float = _power(0.18, "J at scale 1 on the border")
@@ -175,30 +241,36 @@ class ContrastSettings(Entry):
 
 class StagePictureSettings(Entry):
     tint: float = Field(
-        0.9, ge=0, le=1, description="How far a region's mean colour hides the picture under it."
+        default=0.9,
+        ge=0,
+        le=1,
+        description="How far a region's mean colour hides the picture under it.",
     )
 
 
 class RegionSettings(Entry):
     stacks: StackSettings = Field(
-        StackSettings(), description="Stacks of frames, and tracking within and between them."
+        default=StackSettings(),
+        description="Stacks of frames, and tracking within and between them.",
     )
     clustering: ClusteringSettings = Field(
-        ClusteringSettings(), description="Stage 1: colours into clusters."
+        default=ClusteringSettings(), description="Stage 1: colours into clusters."
     )
     hashing: HashingSettings = Field(
-        HashingSettings(), description="Stage 1: locality-sensitive hashing for mean shift."
+        default=HashingSettings(), description="Stage 1: locality-sensitive hashing for mean shift."
     )
-    classes: ClassSettings = Field(ClassSettings(), description="Stage 2: class maps.")
+    classes: ClassSettings = Field(default=ClassSettings(), description="Stage 2: class maps.")
     splitting: SplittingSettings = Field(
-        SplittingSettings(), description="Stage 3: J-images, seeds and growing."
+        default=SplittingSettings(), description="Stage 3: J-images, seeds and growing."
     )
-    merging: MergingSettings = Field(MergingSettings(), description="Stage 4: merging regions.")
+    merging: MergingSettings = Field(
+        default=MergingSettings(), description="Stage 4: merging regions."
+    )
     contrast: ContrastSettings = Field(
-        ContrastSettings(), description="Stage 4: the cost of merging by contrast."
+        default=ContrastSettings(), description="Stage 4: the cost of merging by contrast."
     )
     stage_pictures: StagePictureSettings = Field(
-        StagePictureSettings(), description="The pictures of `limbtrack inspect`."
+        default=StagePictureSettings(), description="The pictures of `limbtrack inspect`."
     )
 
 

@@ -1,0 +1,40 @@
+"""The thesis' tracker: its hold on the laboratory scene, and its speed."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+
+from limbtrack.demo.scene import Scene
+from limbtrack.regions.settings import PRESETS
+from limbtrack.regions.stacks import segment_stacks
+from limbtrack.trackers.protocol import Sweep
+from limbtrack.trackers.scores import overlap
+from limbtrack.trackers.thesis import ThesisTracker
+from limbtrack.video.source import open_video
+
+
+def run(data: Path | None, quick: bool) -> None:
+    for seed in range(1 if quick else 10):
+        scene = Scene(frames=150, setting="laboratory", seed=seed)
+        sweep = Sweep(scene, scene.marks(points=()), range(len(scene)))
+        stretches = ThesisTracker(PRESETS["thesis"]).track(sweep)
+        scores: dict[str, list[float]] = {"head": [], "trunk": []}
+        for result in [result for stretch in stretches for result in stretch.results][1:]:
+            truth = scene.masks(result.frame)
+            for name, values in scores.items():
+                mask = result.sightings[name].mask
+                values.append(overlap(mask.full(scene.size), truth[name]) if mask else 0)
+        print(f"laboratory, seed {seed}:", *(f" {n} J {np.mean(v):.2f}" for n, v in scores.items()))
+    if data is None:
+        return
+    with open_video(data / "long" / "pianist" / "video.avi") as video:
+        frames = range(300 if quick else len(video))
+        wall, processor = time.perf_counter(), time.process_time()
+        for _ in segment_stacks(video, frames, PRESETS["thesis"]):
+            pass
+        wall, processor = time.perf_counter() - wall, time.process_time() - processor
+    print(
+        f"pianist, decoding and stages 1 to 4: {len(frames) / wall:.0f} fps, "
+        f"{1000 * processor / len(frames):.1f} ms of processor time a frame"
+    )
