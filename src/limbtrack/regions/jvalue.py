@@ -55,7 +55,7 @@ def _j_within(planes: Planes, parents: np.ndarray) -> np.ndarray:
     rows, columns = parents.shape
     framed = np.full(planes.shares.shape[1:], -1, np.int32)
     framed[MARGIN : MARGIN + rows, MARGIN : MARGIN + columns] = parents
-    terms = np.zeros((3, rows, framed.shape[1] - 2 * MARGIN), np.float32)
+    terms = np.zeros((3, rows, planes.shares.shape[2] - 2 * MARGIN), np.float32)
     _sum_masked(planes.shares, planes.present, _in_windows(planes), framed, terms)
     return j_ratio(*terms[..., :columns])
 

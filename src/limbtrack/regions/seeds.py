@@ -52,12 +52,9 @@ def track_seeds(
     offsets = np.cumsum([0, *counts])
     roots = np.arange(offsets[-1] + 1, dtype=np.int32)
     for t, steady in enumerate(still):
-        linked: np.ndarray = (
-            steady & (seeds[t] > 0) & (seeds[t + 1] > 0) & (parents[t] == parents[t + 1])
-        )
-        # Linked neighbours of one parent link the same two seeds, so one of a run is enough.
-        linked[:, 1:] &= ~linked[:, :-1] | (parents[t][:, 1:] != parents[t][:, :-1])
-        places = np.flatnonzero(linked)
+        linked = np.where(steady & (seeds[t + 1] > 0) & (parents[t] == parents[t + 1]), seeds[t], 0)
+        # Linked neighbours in one seed link the same two seeds, so one of a run is enough.
+        places = np.flatnonzero((np.diff(linked, prepend=np.int32(0)) != 0) & (linked > 0))
         earlier, later = seeds[t].take(places).tolist(), seeds[t + 1].take(places).tolist()
         for old, new in set(zip(earlier, later, strict=True)):
             unite(roots, offsets[t] + old, offsets[t + 1] + new)
