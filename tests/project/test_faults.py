@@ -106,7 +106,7 @@ def test_ctrl_c_ends_even_a_process_that_does_not_listen():
 def test_a_full_disk_damages_nothing(project, video, marks, colour_tracker):
     import resource
 
-    room = project.store.path.stat().st_size
+    room = project.store.path.stat().st_size // 2
     limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))  # noqa: E731
     with start("track", project.folder, preexec_fn=limit) as process:
         _, errors = process.communicate()

@@ -1,4 +1,4 @@
-"""`format_1` was written by version 0.1.0. Every later version must open it; never write it anew."""
+"""`format_1` was written by version 0.1.0. Every later one must open it: never write it anew."""
 
 import csv
 import shutil

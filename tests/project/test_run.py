@@ -285,6 +285,21 @@ def test_stopping_and_resuming_changes_nothing(make, clip):
     assert_same_results(project, make(*marks))
 
 
+def test_a_finished_project_keeps_no_room_for_the_trackers_state(
+    make, clip, colour_tracker, monkeypatch
+):
+    def laden(sweep, track=colour_tracker.track):
+        for stretch in track(sweep):
+            yield replace(stretch, state=lambda: {"load": np.zeros(10**6)})
+
+    monkeypatch.setattr(colour_tracker, "track", laden)
+    project = make(clip.mark("head", 0), track=False)
+    project.track(stop=after(3))
+    assert project.store.path.stat().st_size > 8e6
+    project.track()
+    assert project.store.path.stat().st_size < 1e6
+
+
 def test_another_version_resumes_from_the_results_and_not_the_state(
     make, clip, colour_tracker, monkeypatch
 ):

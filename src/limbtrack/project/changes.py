@@ -102,8 +102,7 @@ def start_afresh(store: Store, marks: Marks, only: str | None = None) -> None:
 def replan(store: Store) -> None:
     """Tell a running tracker that its work has changed."""
     with store.writing():
-        store.set_fact("checkpoint", None)
-        store.set_array("tracker_state", None)
+        store.set_checkpoint(None)
         store.advance("plan_revision", "marks_revision")
 
 

@@ -16,6 +16,7 @@ _PATIENCE_S = 20.0
 # The rollback journal stays: write-ahead logging fails on network drives.
 _SCHEMA = f"""
 PRAGMA page_size = 16384;
+PRAGMA auto_vacuum = INCREMENTAL;
 BEGIN;
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
@@ -69,6 +70,11 @@ class Database:
                 f"this one reads up to {FORMAT_VERSION}); upgrade limbtrack to open it"
             )
 
+    def shrink(self) -> None:
+        """Give the file's free pages back to the disk."""
+        with _explained(self.path), closing(_connect(self.path, _PATIENCE_S)) as connection:
+            connection.executescript("PRAGMA incremental_vacuum")
+
     def reading(self) -> AbstractContextManager[sqlite3.Connection]:
         """All reads inside the block see one state of the project."""
         return self._transaction("BEGIN")
@@ -87,6 +93,9 @@ class Database:
         with _explained(self.path), closing(_connect(self.path, _PATIENCE_S)) as connection:
             try:
                 self._local.connection = connection
+                connection.execute(
+                    "PRAGMA secure_delete = FAST"
+                )  # some builds zero all freed pages
                 connection.execute(begin)
                 yield connection
                 connection.execute("COMMIT")

@@ -17,7 +17,7 @@ from limbtrack.project.database import exclusive
 from limbtrack.project.handover import hand_over
 from limbtrack.project.plan import Plan
 from limbtrack.project.settling import Settler
-from limbtrack.project.store import Row
+from limbtrack.project.store import Checkpoint, Row
 from limbtrack.trackers.methods import make_tracker
 from limbtrack.trackers.protocol import State, Sweep, Tracker
 from limbtrack.trackers.settings import Settings
@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 
 SAVE_EVERY_S = 1.0
 _LISTEN_EVERY_S = 0.2
+# A larger state is saved less often, to spare the disk.
+_STATE_BYTES_A_SAVE = 5e6
+_MOST_PATIENCE = 3
 
 
 class Run:
@@ -38,6 +41,7 @@ class Run:
         self._tracker: tuple[Settings, Tracker] | None = None
         self._revision = 0
         self._stopped = False
+        self._patience = 1.0  # multiplies the time between saves
         self._done = self._left = 0
         self._timed_from: tuple[float, int] | None = None  # after any compiling
 
@@ -51,6 +55,7 @@ class Run:
                 if self._stopped:
                     return False
                 self._follow(*sweep)
+            self._store.shrink()
         if self._progress and self._done:
             self._progress(self._done, self._done)
         return True
@@ -62,10 +67,9 @@ class Run:
             marks, settings, times = project.marks(), project.settings(), project.times
             course = Course.through(project.frames(), marks)
             plan = Plan(store, course, times)
-            checkpoint = store.fact("checkpoint")
-            if checkpoint and checkpoint.pop() != _version():
-                checkpoint = None  # another version's tracker kept other things in its state
-            state = decode_state(store.array("tracker_state")) if checkpoint else None
+            checkpoint = store.checkpoint()
+            if checkpoint and checkpoint.version != _version():
+                checkpoint = None
             fronts = store.fronts() if checkpoint else plan.fronts
         if not (front := plan.next_front()):
             store.set_fact("progress", None)
@@ -73,8 +77,9 @@ class Run:
         self._left = plan.frames_left()
         self._report()
         video, tracker = project.video(), self._tracker_for(settings)
-        frame, direction = checkpoint or (front.frame, front.direction)
+        frame, direction = checkpoint[:2] if checkpoint else (front.frame, front.direction)
         if checkpoint:
+            state = decode_state(checkpoint.state)
             sweep = Sweep(video, marks, course.beyond(frame, direction), state=state)
         else:
             known = hand_over(
@@ -115,7 +120,7 @@ class Run:
                     if not self._listen():
                         return
                 self._stopped |= bool(self._stop and self._stop())
-                if self._stopped or now - saved >= SAVE_EVERY_S:
+                if self._stopped or now - saved >= SAVE_EVERY_S * self._patience:
                     if not self._save(rows, settler, stretch.state()) or self._stopped:
                         return
                     rows, saved = {}, monotonic()
@@ -129,14 +134,20 @@ class Run:
 
     def _save(self, rows: dict[int, Row], settler: Settler, state: State | None) -> bool:
         store = self._store
-        packed = None if state is None else encode_state(state)
+        checkpoint = None
+        if state is not None:
+            checkpoint = Checkpoint(
+                settler.frame, settler.direction, _version(), encode_state(state)
+            )
+            self._patience = min(
+                max(len(checkpoint.state) / _STATE_BYTES_A_SAVE, 1), _MOST_PATIENCE
+            )
         with store.writing():
             if not self._listen():
                 return False  # these rows rest on marks that have changed
             store.set_rows(rows)
             store.set_fronts(settler.fronts())
-            store.set_array("tracker_state", packed)
-            store.set_fact("checkpoint", packed and (settler.frame, settler.direction, _version()))
+            store.set_checkpoint(checkpoint)
             total = self._done + self._left
             store.set_fact(
                 "progress", {"done": self._done, "total": total, "left": self._time_left()}

@@ -39,6 +39,15 @@ class StoredMark(NamedTuple):
     mask: bytes | None
 
 
+class Checkpoint(NamedTuple):
+    """An unfinished sweep, as it stood after `frame`."""
+
+    frame: int
+    direction: int
+    version: str  # of limbtrack, since another's tracker keeps other things in its state
+    state: bytes
+
+
 @dataclass(frozen=True)
 class Front:
     """Work to do: `name` is to be tracked on from `frame`, until it settles."""
@@ -79,6 +88,22 @@ class Store(Database):
                 sql.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
             else:
                 sql.execute(f"REPLACE INTO {table} VALUES (?, ?)", (key, value))
+
+    def checkpoint(self) -> Checkpoint | None:
+        with self.reading():
+            if not (place := self.fact("checkpoint")):
+                return None
+            frame, direction, version = place
+            return Checkpoint(frame, direction, version, self.array(f"state/{frame}"))
+
+    def set_checkpoint(self, checkpoint: Checkpoint | None) -> None:
+        key = f"state/{checkpoint.frame}" if checkpoint else ""
+        with self.writing() as sql:
+            self.set_fact("checkpoint", checkpoint and checkpoint[:3])
+            # Added before the old one goes: pages that were free already need no journal.
+            if checkpoint:
+                self.set_array(key, checkpoint.state)
+            sql.execute("DELETE FROM arrays WHERE key GLOB 'state/*' AND key != ?", (key,))
 
     def ids(self) -> dict[str, int]:
         """Results go by these, so renaming or removing a name need not rewrite them."""
