@@ -60,8 +60,8 @@ def track_seeds(
             unite(roots, offsets[t] + old, offsets[t + 1] + new)
     roots = find_roots(roots)
     tables = [np.append(0, table) for table in np.split(roots[1:], offsets[1:-1])]
-    lives = sum(np.bincount(table, minlength=len(roots)) > 0 for table in tables)
-    kept = lives >= np.int64(min(continuity, len(seeds)))
+    lives = np.bincount(np.concatenate([np.unique(t) for t in tables]), minlength=len(roots))
+    kept = lives >= min(continuity, len(seeds))
     kept[0] = False
     numbers = (np.cumsum(kept) * kept).astype(np.int32)
     return [numbers[table].take(frame) for table, frame in zip(tables, seeds, strict=True)]
