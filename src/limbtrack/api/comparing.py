@@ -107,7 +107,7 @@ def _choose(methods: str | Iterable[str], path: Path | str | None) -> dict[str, 
     entries = list(dict.fromkeys(filter(None, map(str.strip, entries))))
     if not 0 < len(entries) <= MAX_METHODS:
         raise InputError(f"--methods: give 1 to {MAX_METHODS}, out of {', '.join(METHODS)}")
-    chosen, folders = {}, {}
+    chosen, folders = {}, dict[str, str]()
     for entry in entries:
         method, _, variant = map(str.strip, entry.partition(":"))
         is_file = variant.lower().endswith(".toml")

@@ -43,7 +43,7 @@ class Mrfh(Method):
     def claim(self, part: Part) -> np.ndarray:
         settings, bins = self._settings, self._bins[:, *part.window]
         # Half of the model stays as marked, or it would drift to whatever it once took in.
-        own, around = sum(part.model[age].take(bins, axis=1) for age in ("marked", "recent"))
+        own, around = part.model["marked"].take(bins, 1) + part.model["recent"].take(bins, 1)
         projection = odds_share(own, around).mean(axis=0)
         elsewhere = ~cells_in(part.last, part.window)
         gaps = cv2.distanceTransform(elsewhere.view(np.uint8), cv2.DIST_L2, 3)
