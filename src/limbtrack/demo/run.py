@@ -8,6 +8,7 @@ import numpy as np
 from limbtrack.api.exporting import export
 from limbtrack.api.measuring import define_measures, definitions_of
 from limbtrack.api.steps import Steps, quietly
+from limbtrack.api.tracking import prepare
 from limbtrack.demo.scene import PARTS, Scene
 from limbtrack.errors import InputError
 from limbtrack.exports.drawing import View
@@ -16,7 +17,7 @@ from limbtrack.files import explained, whole_file, whole_folder
 from limbtrack.model import Marks, PointMark, Status
 from limbtrack.motion.definitions import Definitions
 from limbtrack.project.footage import check_vacant
-from limbtrack.project.marks_file import read_marks, write_marks
+from limbtrack.project.marks_file import write_marks
 from limbtrack.project.project import Project
 from limbtrack.trackers.settings import load_settings
 
@@ -41,7 +42,7 @@ def run_demo(
     Calling again resumes, and keeps any marks, measures and view that were changed since.
     """
     folder, scene = Path(output), scene or Scene()
-    settings = load_settings(method) if method else None
+    load_settings(method)  # refuses an unknown one before anything is written
     _claim(folder, scene)
     if not (folder / SCENE).exists():
         with steps("Rendering the scene") as progress:
@@ -50,9 +51,7 @@ def run_demo(
         drawn = scene.marks()
         points = *drawn.points, PointMark("keys", 0, scene.keys)
         write_marks(Marks(drawn.parts, points), folder / MARKS, scene.size)
-    marks = read_marks(folder / MARKS, scene.size, len(scene))
-    beside = folder / MARKS, folder / TRUTH
-    project = Project.create(folder, folder / SCENE, marks, settings=settings, beside=beside)
+    project = prepare(folder / SCENE, folder / MARKS, folder, method=method)
     if not (folder / TRUTH).exists():
         _write_truth(scene, folder / TRUTH, project)
     if definitions_of(project) == Definitions():

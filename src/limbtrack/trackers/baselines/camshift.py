@@ -7,8 +7,8 @@ import numpy as np
 
 from limbtrack.model import Mask
 from limbtrack.trackers.baselines.histograms import colour_bins, histogram, odds_share
-from limbtrack.trackers.baselines.loop import BaselineTracker, Example, Method
-from limbtrack.trackers.baselines.parts import Part, cells_in, surroundings
+from limbtrack.trackers.baselines.loop import BaselineTracker, Example, Method, own_and_around
+from limbtrack.trackers.baselines.parts import Part, cells_in
 from limbtrack.trackers.baselines.settings import CamshiftSettings
 from limbtrack.trackers.protocol import State
 
@@ -21,8 +21,7 @@ class Camshift(Method):
         self._settings = settings
 
     def learn(self, examples: Sequence[Example]) -> State:
-        own = np.concatenate([picture[inside] for picture, inside in examples])
-        around = np.concatenate([picture[surroundings(inside)] for picture, inside in examples])
+        own, around = own_and_around(examples)
         return {"own": self._histogram(own), "around": self._histogram(around)}
 
     def see(self, number: int, picture: np.ndarray) -> None:

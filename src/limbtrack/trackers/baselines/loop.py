@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from limbtrack.model import LOST, FrameResult, Mask, PartMark, Sighting, Size, Status
-from limbtrack.trackers.baselines.parts import Part, SavedPart, cells_in, share_out
+from limbtrack.trackers.baselines.parts import Part, SavedPart, cells_in, share_out, surroundings
 from limbtrack.trackers.baselines.settings import BaselineSettings
 from limbtrack.trackers.outline import outline
 from limbtrack.trackers.points import with_points
@@ -29,6 +29,13 @@ class Example(NamedTuple):
 
     picture: np.ndarray
     inside: np.ndarray
+
+
+def own_and_around(examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
+    """The colours (n, 3) of the part's pixels, and those of its surroundings."""
+    own = [picture[inside] for picture, inside in examples]
+    around = [picture[surroundings(inside)] for picture, inside in examples]
+    return np.concatenate(own), np.concatenate(around)
 
 
 class Method(ABC):

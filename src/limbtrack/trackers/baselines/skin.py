@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from limbtrack.trackers.baselines.loop import BaselineTracker, Example, Method
-from limbtrack.trackers.baselines.parts import Part, surroundings
+from limbtrack.trackers.baselines.loop import BaselineTracker, Example, Method, own_and_around
+from limbtrack.trackers.baselines.parts import Part
 from limbtrack.trackers.baselines.settings import SkinSettings
 from limbtrack.trackers.protocol import State
 from limbtrack.trackers.scores import overlap
@@ -19,8 +19,7 @@ class Skin(Method):
         self._settings = settings
 
     def learn(self, examples: Sequence[Example]) -> State:
-        own = np.concatenate([picture[inside] for picture, inside in examples])
-        around = np.concatenate([picture[surroundings(inside)] for picture, inside in examples])
+        own, around = own_and_around(examples)
         model = _fit(own)
         # Eyes, hair and a rim of background would stretch the Gaussian, so fit again without them.
         distances = _squared_distances(own, model)

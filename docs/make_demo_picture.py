@@ -1,0 +1,23 @@
+"""Redraw the README's picture: the demo scene, with what the default tracker finds in it.
+
+From the repository's root: python -m docs.make_demo_picture
+"""
+
+from pathlib import Path
+
+from PIL import Image
+
+from limbtrack import track
+from limbtrack.demo.scene import Scene
+from limbtrack.exports.drawing import View
+from limbtrack.exports.overlay import draw_frame
+
+FRAME = 30
+
+if __name__ == "__main__":
+    scene = Scene((960, 540), frames=FRAME + 1, difficulty=0.6)
+    project = track(scene, scene.marks())
+    view = View(foreground="picture", names=False)
+    picture = draw_frame(project, scene.frame(FRAME), FRAME, view)
+    small = Image.fromarray(picture).quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=3)
+    small.save(Path(__file__).with_name("images") / "demo.png", optimize=True)
