@@ -1,6 +1,7 @@
 """Peak memory and time for a short and a long 1080p recording: tracking and every export.
 
 Other lengths, in seconds: python -m benchmarks.length 60 600
+Backward tracking starts ten seconds before the end, so give at least 20.
 """
 
 import shutil
@@ -27,7 +28,7 @@ MEASURES = {
 
 
 def run(data: Path | None, quick: bool) -> None:
-    compare(*((10, 30) if quick else (360, 3600)))
+    compare(*((20, 40) if quick else (360, 3600)))
 
 
 def compare(short_s: float, long_s: float) -> None:

@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -17,6 +18,8 @@ from limbtrack.model import Marks
 from limbtrack.project.project import Project
 from limbtrack.trackers.settings import load_settings
 from tests.clips import DiscClip, assert_same_results
+
+needs_dask = pytest.mark.skipif(not find_spec("distributed"), reason="needs the extra `cluster`")
 
 
 def marked(folder, clip, video):
@@ -102,6 +105,16 @@ def test_someone_elses_table_is_not_overwritten(tmp_path):
     assert (tmp_path / "summary.csv").read_text() == "mine"
 
 
+@needs_dask
+def test_a_scheduler_that_does_not_answer_is_named(monkeypatch, tmp_path):
+    monkeypatch.setattr(batches, "_CONNECTING_S", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(InputError, match=f"{address}: no Dask scheduler answers"):
+            limbtrack.batch(tmp_path / "any", tmp_path / "out", scheduler=address)
+
+
 def until(condition):
     deadline = time.monotonic() + 180
     while not (found := condition()):
@@ -110,7 +123,7 @@ def until(condition):
     return found
 
 
-@pytest.mark.skipif(not find_spec("distributed"), reason="needs the extra `cluster`")
+@needs_dask
 @pytest.mark.filterwarnings("ignore:.*no workers yet")
 def test_a_cluster_outlives_a_killed_worker(tmp_path):
     clip = DiscClip(frames=300)

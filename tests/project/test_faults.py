@@ -23,7 +23,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals, limit
 
 @pytest.fixture(scope="module")
 def clip():
-    return DiscClip(frames=150, size=(96, 72))
+    return DiscClip(frames=200, size=(96, 72))
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +85,8 @@ def test_a_second_writer_is_refused_and_ctrl_c_stops_the_first(
     with start("track", project.folder, preexec_fn=as_in_a_terminal) as process:
         wait_for_a_save(project, process)
         with pytest.raises(InputError, match="another limbtrack is tracking"):
-            project.track()
+            limbtrack.track(project.folder, method="mog")
+        assert project.settings().method == "fusion"
         process.send_signal(signal.SIGINT)
         _, errors = process.communicate()
     assert (process.returncode, errors) == (130, "")

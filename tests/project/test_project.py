@@ -169,6 +169,16 @@ def test_the_video_may_lie_in_the_folder_where_no_export_lands(clip_file, tmp_pa
             Project.create(tmp_path, video)
 
 
+def test_a_project_that_is_being_tracked_opens_but_takes_no_second_run(study, colour_tracker):
+    def meanwhile(done, total):
+        if done == 5:
+            other = Project.create(study / "take", study / "take.mp4")
+            with pytest.raises(InputError, match="another limbtrack is tracking"):
+                other.track()
+
+    assert Project.open(study / "take").track(meanwhile)
+
+
 def test_a_newer_format_is_refused_untouched(tracked):
     with closing(sqlite3.connect(tracked.store.path)) as connection:
         connection.execute("PRAGMA user_version = 2")

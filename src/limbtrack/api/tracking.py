@@ -94,6 +94,8 @@ def prepare(
             raise InputError(_without_marks(video))
         rate = project.fps if project and fps is None else fps
         footage = Footage(video, rate, project.folder if project else None)
+        if project:
+            footage.check_against(project.store.fact("video"), project.folder)
         base_settings, base_frames = _left_to_default(project, len(footage.video))
     chosen_settings = _choose_settings(base_settings, method, preset, settings)
     chosen_frames = choose_frames(footage.times, base_frames, frames, seconds, every)
@@ -101,13 +103,13 @@ def prepare(
     if not (read and read.frames) and not _keeps_marks(project, replaced=read is not None):
         source = marks if isinstance(marks, Path | str) else project.folder if project else "marks"
         raise InputError(f"{source}: nothing is marked; give at least one part or point")
-    if project and not (method or preset or settings) and chosen_settings != project.settings():
-        warn(f"{project.folder}: it was tracked with other settings, so tracking starts afresh")
-    folder = project.folder if project else output or tempfile.mkdtemp(prefix="limbtrack-")
-    is_temporary = not (project or output)
     if project:
+        before = project.settings()
         project.set_up(footage, read, chosen_settings, chosen_frames)
+        if chosen_settings != before and not (method or preset or settings):
+            warn(f"{project.folder}: it was tracked with other settings, so tracking starts afresh")
     else:
+        folder = output or tempfile.mkdtemp(prefix="limbtrack-")
         project = Project.create(
             folder,
             footage,
@@ -116,8 +118,8 @@ def prepare(
             frames=chosen_frames,
             beside=_inputs(marks, settings),
         )
-    if is_temporary:
-        weakref.finalize(project, shutil.rmtree, folder, ignore_errors=True)
+        if not output:
+            weakref.finalize(project, shutil.rmtree, folder, ignore_errors=True)
     _remember(project, bool(method or preset or settings), (frames, seconds, every) != (None,) * 3)
     _warn_of_lead_in(project)
     return project

@@ -70,7 +70,9 @@ class Project:
             project = cls.open(folder)
             if not isinstance(video, Footage):
                 video = Footage(video, project.fps if fps is None else fps, folder)
-            project.set_up(video, marks, settings, frames)
+            if marks or settings or frames:
+                project.set_up(video, marks, settings, frames)
+            project.set_video(video)
             return project
         footage = video if isinstance(video, Footage) else Footage(video, fps)
         check_marks(marks or Marks(), footage.video.size, len(footage.video))
@@ -106,8 +108,8 @@ class Project:
     def set_up(
         self, footage: Footage, marks: Marks | None, settings: Settings | None, frames: range | None
     ) -> None:
-        """Make all these changes, or none. `marks` count as coming from a file."""
-        with self.store.writing():
+        """Make all these changes or none, and never under a run. `marks` count as a file's."""
+        with exclusive(self.folder, "tracking"), self.store.writing():
             self.set_video(footage)
             if frames is not None:
                 self.set_frames(frames)
