@@ -78,7 +78,9 @@ def test_a_foreign_folder_is_refused(cli, tmp_path, name):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-@pytest.mark.parametrize("option", [("--method", "magic"), ("--seconds", 0), ("--setting", "pub")])
+@pytest.mark.parametrize(
+    "option", [("--method", "magic"), ("--seconds", 0), ("--setting", "pub"), ("--height", 181)]
+)
 def test_a_bad_option_writes_nothing(cli, tmp_path, option):
     done = cli("demo", "-o", tmp_path / "demo", *option)
     assert done.returncode == 2

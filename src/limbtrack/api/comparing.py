@@ -26,7 +26,7 @@ from limbtrack.trackers.methods import METHODS, make_tracker
 from limbtrack.trackers.protocol import Sweep
 from limbtrack.trackers.settings import Settings, load_settings
 
-DEFAULT_METHODS = tuple(method for method in METHODS if method != "sam")  # sam needs an extra
+DEFAULT_METHODS = (*(method for method in METHODS if method != "sam"), "jseg")  # sam is an extra
 MAX_METHODS = 24
 TABLE, VIDEO = "comparison.csv", "comparison.mp4"
 
@@ -88,6 +88,8 @@ def compare(
     # In a temporary folder, so that all input is checked before anything is written.
     plan = prepare(video, marks, frames=frames, every=every, fps=fps)
     answers = None if truth is None else _checked_truth(truth, plan)
+    for own_settings in chosen.values():
+        make_tracker(own_settings)  # A missing extra is named now, not after hours of other runs.
 
     projects, scores = {}, []
     for label, own_settings in chosen.items():

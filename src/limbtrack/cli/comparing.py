@@ -34,7 +34,7 @@ def compare(
         typer.Option(
             metavar="A,B",
             help="Each is a method, METHOD:PRESET, METHOD:FILE.toml or jseg. "
-            "If left out, every method but sam.",
+            "If left out, jseg and every method but sam.",
         ),
     ] = None,
     truth: Annotated[

@@ -43,6 +43,8 @@ def run_demo(
     """
     folder, scene = Path(output), scene or Scene()
     load_settings(method)  # refuses an unknown one before anything is written
+    if scene.size[0] % 2 or scene.size[1] % 2:
+        raise InputError("the scene's width and height must be even, as H.264 needs them")
     _claim(folder, scene)
     if not (folder / SCENE).exists():
         with steps("Rendering the scene") as progress:
