@@ -18,6 +18,9 @@ class Pose(NamedTuple):
     centre: complex
     turn: complex = 1 + 0j
 
+    def place(self, offset: complex) -> complex:
+        return self.centre + self.turn * offset
+
 
 def align(
     planes: np.ndarray,

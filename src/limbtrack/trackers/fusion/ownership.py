@@ -9,7 +9,7 @@ from limbtrack.trackers.fusion.part import Claim
 from limbtrack.trackers.fusion.tune import P
 
 
-def _in_one_piece(claim: Claim, odds: np.ndarray) -> np.ndarray:
+def _in_one_piece(claim: Claim, odds: np.ndarray, contested: bool = False) -> np.ndarray:
     """`odds` without specks, patches away from where the part has been, and pieces beyond its
     size. Other pieces stay: something may lie across the part."""
     count, labels, stats, _ = cv2.connectedComponentsWithStats((odds > 0).view(np.uint8))
@@ -20,7 +20,7 @@ def _in_one_piece(claim: Claim, odds: np.ndarray) -> np.ndarray:
     stray = (np.bincount(labels[claim.near], minlength=count) == 0) | (areas < 0.006 * areas.max())
     if count > 2:
         in_shape = np.bincount(labels[claim.shape > 0], minlength=count) * (areas > 0)
-        if areas[in_shape.argmax()] > 0.6 * claim.expected_cells and areas.sum() > P["crowded"] * claim.expected_cells:
+        if contested and P["con"] or areas[in_shape.argmax()] > 0.6 * claim.expected_cells and areas.sum() > P["crowded"] * claim.expected_cells:
             stray |= in_shape < np.minimum(0.3 * areas, in_shape.max())
     stray[0] = False
     return np.where(stray[labels], np.float32(-1), odds) if stray.any() else odds
@@ -40,5 +40,5 @@ def divide(claims: Sequence[Claim]) -> list[tuple[np.ndarray, np.ndarray]]:
                 lead = claim.right - claim.window.take(rival.right, rival.window, -50)
                 odds = np.minimum(odds, np.maximum(lead * 4, -wanted))
         taken = (odds <= 0) & (wish > 0)
-        shares.append((_in_one_piece(claim, odds) if taken.any() else odds, taken))
+        shares.append((_in_one_piece(claim, odds, True) if taken.any() else odds, taken))
     return shares

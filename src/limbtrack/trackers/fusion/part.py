@@ -104,6 +104,20 @@ class Part:
     def expected_size(self) -> float:
         return self.template.size * abs(self.pose.turn)
 
+    @property
+    def area(self) -> float:
+        return self.fullness * self.expected_size**2
+
+    def core(self, window: Window) -> np.ndarray:
+        """The cells of `window` that are the part's, less what a rigid part has spilt into."""
+        cells = window.take(self.share, self.window, 0) > 0.3
+        if self.match.texture > 0.7:
+            cells &= self.template.place(self.template.shape, self.pose, window) > -0.1
+        return cells
+
+    def would_keep(self, claim: Claim) -> bool:
+        return np.count_nonzero(claim.odds > 0) * claim.window.cell**2 >= P["lostarea"] * min(self.expected_size, self.size) ** 2
+
     def _leaves(self, features: np.ndarray, window: Window, pose: Pose) -> np.ndarray:
         unit = 1 / (pose.turn * self.template.size)
         return find_leaves(features, (window.origin - pose.centre) * unit, window.cell * unit)
@@ -206,6 +220,10 @@ class Part:
             sout=np.log(1 + np.maximum(-shape, 0) * 20), shape=side * firm, fit=side * fit * match.texture,
             shin=np.maximum(side, 0) * firm, small=min(max(-grown - P["tol"], 0), 1.5))
         odds = cues.fuse(evidence, colour, self, window, held)
+        if P["reg"]:
+            from limbtrack.regions.pipeline import build_hierarchy
+            lab = build_hierarchy(cv2.cvtColor(picture, cv2.COLOR_YCrCb2RGB)).labels
+            odds += P["reg"] * ((np.bincount(lab.ravel(), odds.ravel()) / np.bincount(lab.ravel()))[lab] - odds).astype(np.float32)
         if grown > 0.2:
             odds -= (P["big"] * (grown - 0.2)) * (1.5 - motion.inward).clip(0, 2) * np.clip(0.3 - shape * 8, 0, 1.5)
         right = (P["own_car"] * 6 / across * (1 - 0.9 * firm)) * motion.inward.clip(-6, 6) + (6 * (P["own_shape"] + 3.7 * firm)) * shape.clip(-1, 0.06) + P["own_z"] * np.tanh(odds / 3) + (P["own_fit"] * match.texture) * fit * np.maximum(side, 0)

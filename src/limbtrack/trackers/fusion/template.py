@@ -21,6 +21,7 @@ class Match(NamedTuple):
     texture: float  # 0 to 1: how well the colours inside agree with the marked ones
     silhouette: float  # 0 to 1: how well what looks like the part fills the marked shape
     light: float  # brightness now, over brightness when marked
+    tint: complex = 0j  # how the hue has changed since, along its two axes
 
     @property
     def score(self) -> float:
@@ -94,14 +95,17 @@ class Template:
         across = self.size * abs(pose.turn) / window.cell
         weights = np.empty_like(self.values)
         weights[:3] = self.inside * (max(last.texture, 0.2) / P["ctol"])
-        weights[3] = 1 / P["ltol"]
+        weights[3] = (1 - P["lf"] * last.texture**4) / P["ltol"]
         wanted = self.values.copy()
         wanted[0] *= last.light
         stiff = P["stiff"] * 25**2
         stiffness = (stiff / across**2, P["sz"] * stiff, P["sa"] * stiff)
         pose, found = align(planes, window, self.offsets, wanted, weights, pose, stiffness)
         seen = found[0] < UNSEEN
-        light = typical(((found[0] + 1) / (self.values[0] + 1))[seen & self.inside], 1.0)
+        chosen = seen & self.inside
+        changes = (found - self.values)[:, chosen]
+        light = 1 + typical(changes[0] / (self.values[0, chosen] + 10))
+        tint = complex(typical(changes[1]), typical(changes[2]))
         miss = float(np.abs(found[3] - wanted[3])[seen].mean()) if seen.any() else 1.0
         texture = correlation(found, wanted, self.inside, 0.5)
-        return Match(pose, texture, max(1 - miss, 0), min(max(light, 0.5), 2))
+        return Match(pose, texture, max(1 - miss, 0), min(max(light, 0.5), 2), tint)
