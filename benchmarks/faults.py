@@ -16,17 +16,17 @@ from limbtrack.project.codec import encode_masks
 from limbtrack.project.marks_file import write_marks
 from limbtrack.project.project import Project
 
-MOMENTS = 5  # a kill falls within the first fifth of an uninterrupted run, after its start-up
+WORKING_S = 2.5  # a kill falls in the start-up or in this much time after it
 
 
 def run(data: Path | None, quick: bool) -> None:
     chance = random.Random(0)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        words = _job(folder, seconds=10 if quick else 20)
+        words = _job(folder, seconds=8)
         start_up = [cost_of(*words, folder / f"start{n}", "--frames", "60:62") for n in (1, 2)][1]
-        whole = cost_of(*words, folder / "whole")
-        latest = start_up.wall_s + max(whole.wall_s / MOMENTS, 3)
+        cost_of(*words, folder / "whole")
+        latest = start_up.wall_s + WORKING_S
         trial = _Trial(
             [*LIMBTRACK, *map(str, words)], folder / "killed", Project.open(folder / "whole")
         )
@@ -34,22 +34,23 @@ def run(data: Path | None, quick: bool) -> None:
         while len(unsaved) < kills:
             if ended := trial.end_after(chance.uniform(0, latest), signal.SIGKILL):
                 unsaved.append(ended[0])
+        print(f"{kills} kills: the project opened and had all its marks after each")
+        print(f"  longest time since the last save: {max(unsaved):.1f} s", flush=True)
         delays: list[float] = []
         while len(delays) < kills // 5:
             if ended := trial.end_after(chance.uniform(0.2, latest), signal.SIGINT):
                 delays.append(ended[1])
         trial.end_after(3600, signal.SIGKILL)
-    print(f"{kills} kills: the project opened and had all its marks after each")
-    print(f"  longest time since the last save: {max(unsaved):.1f} s")
     print(f"  resumed runs equal to an uninterrupted one: {sum(trial.equal)} of {len(trial.equal)}")
     print(f"{len(delays)} times Ctrl-C: stopped within {max(delays):.2f} s")
 
 
 def _job(folder: Path, seconds: float) -> list[object]:
     """With marks on two frames, so that there are sweeps both ways and one that settles."""
-    scene = Scene((480, 270), seconds=seconds)
+    scene = Scene((320, 180), seconds=seconds)
     scene.save(folder / "scene.mp4")
-    marks, later = scene.marks(60), scene.marks(len(scene) - 20, parts=("head",), points=())
+    marks = scene.marks(60, parts=("head", "forearm", "right hand"), points=("ear", "wrist"))
+    later = scene.marks(len(scene) - 20, parts=("head",), points=())
     write_marks(Marks(marks.parts + later.parts, marks.points), folder / "marks.json", scene.size)
     return ["track", folder / "scene.mp4", "--marks", folder / "marks.json", "-o"]
 
