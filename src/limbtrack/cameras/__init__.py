@@ -1,1 +1,1 @@
-"""Calibration and triangulation."""
+"""Several cameras: calibration, triangulation and the skeleton."""

@@ -23,6 +23,8 @@ COMMANDS = {
     "segment": "segmenting.segment",
     "inspect": "inspecting.inspect",
     "compare": "comparing.compare",
+    "calibrate": "calibrate.calibrate",
+    "triangulate": "triangulate.triangulate",
     "info": "info.info",
     "settings": "settings.settings",
 }

@@ -30,7 +30,7 @@ def write(project: Project, progress: Progress | None = None) -> Path:
 
 
 def lines(tracks: Tracks) -> Iterator[str]:
-    names = [_quoted(name) for name in tracks.names]
+    names = [quoted(name) for name in tracks.names]
     values = np.dstack([tracks.positions, tracks.area, tracks.angle, tracks.confidence])
     values[tracks.status == Status.LOST] = np.nan
     for frame, time, statuses, rows in zip(
@@ -48,7 +48,7 @@ def lines(tracks: Tracks) -> Iterator[str]:
             yield f"{start},{name},{_STATUS_WORDS[status]},{numbers.replace('nan', '')}\n"
 
 
-def _quoted(name: str) -> str:
+def quoted(name: str) -> str:
     cell = io.StringIO()
     csv.writer(cell).writerow([text_cell(name)])
     return cell.getvalue().removesuffix("\r\n")

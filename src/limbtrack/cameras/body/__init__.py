@@ -1,0 +1,1 @@
+"""Following the skeleton through all cameras at once, as a body of rounded limbs."""

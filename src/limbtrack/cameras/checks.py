@@ -1,0 +1,74 @@
+"""Noticing when projects, calibration and clocks do not belong together."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from limbtrack.cameras.sights import Paths, Sights
+from limbtrack.cameras.triangulation import locate
+from limbtrack.errors import InputError, warn
+
+_LEAST_AGREEMENT = 0.5
+_FEW_MARKS = 3
+_SAMPLES = 300
+_MANY_GAPS = 0.1
+
+
+def check_agreement(sights: Sights, paths: Paths, labels: Sequence[str]) -> None:
+    """Refuse a rig in which cameras contradict each other even where the operator marked them.
+
+    Tracks may drift, but marks do not: their disagreement comes from the set-up.
+    """
+    seen = sights.weights > 0
+    compared = seen & (seen.sum(axis=2, keepdims=True) >= 2)
+    if not compared.any():
+        raise InputError("no two cameras show a part or point at the same time; check the offsets")
+    marked = compared & sights.marked
+    shares = _agreement(marked, paths.used)
+    suspects = np.flatnonzero((shares < _LEAST_AGREEMENT) & (marked.sum(axis=(0, 1)) >= _FEW_MARKS))
+    if not len(suspects) and paths.used.any():
+        return
+    cause = (
+        "check the order of the projects (" + ", ".join(c.name for c in sights.cameras) + "), "
+        "the offsets, that left and right are the subject's own, and that no camera has moved"
+    )
+    if swap := _better_swap(sights, marked.any(axis=2)):
+        cause = f"they agree if {labels[swap[0]]} and {labels[swap[1]]} change places"
+    who = ", ".join(labels[number] for number in suspects) or "the projects"
+    message = f"{who}: the marks disagree with the other cameras; {cause}"
+    # Three that agree outvote one, but two prove little: their rays may cross by chance.
+    if swap or len(labels) - len(suspects) < 3 or not paths.used.any():
+        raise InputError(message)
+    warn(message)
+
+
+def report_gaps(sights: Sights, paths: Paths) -> None:
+    gaps = 1 - paths.used.any(axis=2).mean(axis=0)
+    shares = [
+        f"'{name}' {gap:.0%}"
+        for name, gap in zip(sights.names, gaps, strict=True)
+        if gap > _MANY_GAPS
+    ]
+    if shares:
+        warn(
+            f"fewer than two cameras agree for part of the time, which leaves gaps: {', '.join(shares)}"
+        )
+
+
+def _agreement(views: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """For each camera, the share of its `views` that were used."""
+    axes = tuple(range(views.ndim - 1))
+    return (views & used).sum(axis=axes) / np.maximum(views.sum(axis=axes), 1)
+
+
+def _better_swap(sights: Sights, chosen: np.ndarray) -> tuple[int, int] | None:
+    entries = tuple(np.argwhere(chosen)[:_SAMPLES].T)
+    weights = sights.weights[entries]
+    for first, second in combinations(range(len(sights.cameras)), 2):
+        cameras = list(sights.cameras)
+        cameras[first], cameras[second] = cameras[second], cameras[first]
+        used = locate(cameras, sights.pixels[entries], weights, sights.tolerances[entries[1]]).used
+        if used.sum() > 0.9 * (weights > 0).sum():
+            return first, second
+    return None

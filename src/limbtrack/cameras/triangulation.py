@@ -1,0 +1,230 @@
+"""Finding points in space from where several cameras see them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from limbtrack.cameras.camera import Camera
+
+# A view disagrees if it misses by more than this share of its picture's diagonal.
+TOLERANCE = 0.01
+# Within the tolerance, a view's weight halves at this share of it.
+_SOFTNESS = 1 / 3
+# Rays that cross at under about 3 degrees leave depth this many times less sure than position.
+_WORST_DEPTH_RATIO = 30.0
+_REWEIGHTINGS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Located:
+    """M points. Where fewer than two views agree there is a gap: NaN, and no view is used."""
+
+    positions: np.ndarray  # (M, 3) metres
+    used: np.ndarray  # bool (M, C)
+    errors: np.ndarray  # (M,) pixels RMS over the views used, without distortion
+    covariances: np.ndarray  # (M, 3, 3) square metres for each square pixel of noise
+
+
+def tolerances_of(cameras: Sequence[Camera], share: float = TOLERANCE) -> np.ndarray:
+    return share * np.array([math.hypot(*camera.size) for camera in cameras])
+
+
+def locate(
+    cameras: Sequence[Camera], pixels: np.ndarray, weights: np.ndarray, tolerances: np.ndarray
+) -> Located:
+    """Triangulate `pixels` (M, C, 2), which are NaN where a camera does not see the point.
+
+    `weights` and `tolerances`, in pixels, broadcast to (M, C).
+    """
+    count, shape = len(pixels), pixels.shape[:2]
+    views = np.empty((*shape, 4))
+    for number, camera in enumerate(cameras):
+        views[:, number, :2] = camera.rays(pixels[:, number].astype(float))
+    views[..., 2] = np.where(np.isfinite(views[..., 0]), np.nan_to_num(weights), 0)
+    views[..., 3] = tolerances
+    located = Located(
+        np.full((count, 3), np.nan),
+        np.zeros(shape, bool),
+        np.full(count, np.nan),
+        np.full((count, 3, 3), np.nan),
+    )
+    poses = np.array([np.column_stack([camera.axes, camera.translation]) for camera in cameras])
+    focals = np.array([camera.focal for camera in cameras])
+    _locate_all(
+        poses, focals, views, located.positions, located.used, located.errors, located.covariances
+    )
+    return located
+
+
+@njit(cache=True, nogil=True)
+def _locate_all(
+    poses: np.ndarray,
+    focals: np.ndarray,
+    views: np.ndarray,
+    positions: np.ndarray,
+    used: np.ndarray,
+    errors: np.ndarray,
+    covariances: np.ndarray,
+) -> None:
+    """`views` (M, C, 4) holds each ray's x and y, its weight and its tolerance."""
+    cameras = len(poses)
+    pulls, misses, scales = np.empty(cameras), np.empty(cameras), np.empty(cameras)
+    point, inverse = np.empty(3), np.empty((3, 3))
+    for m in range(len(views)):
+        view, agreed = views[m], used[m]
+        for c in range(cameras):
+            agreed[c] = view[c, 2] > 0
+        sound = _fit(poses, focals, view, agreed, pulls, misses, scales, point, inverse)
+        if not sound and _choose(
+            poses, focals, view, agreed, pulls, misses, scales, point, inverse
+        ):
+            sound = _fit(poses, focals, view, agreed, pulls, misses, scales, point, inverse)
+        total, count, mean_pull, mean_scale = 0.0, 0, 0.0, 0.0
+        for c in range(cameras):
+            agreed[c] = agreed[c] and sound
+            if agreed[c]:
+                total, count = total + misses[c] ** 2, count + 1
+                mean_pull, mean_scale = mean_pull + pulls[c], mean_scale + scales[c] ** 2
+        if sound:
+            errors[m] = math.sqrt(total / count)
+            for i in range(3):
+                positions[m, i] = point[i]
+                for j in range(3):
+                    covariances[m, i, j] = inverse[i, j] * mean_pull / mean_scale
+
+
+@njit(cache=True, nogil=True)
+def _fit(
+    poses: np.ndarray,
+    focals: np.ndarray,
+    view: np.ndarray,
+    agreed: np.ndarray,
+    pulls: np.ndarray,
+    misses: np.ndarray,
+    scales: np.ndarray,
+    point: np.ndarray,
+    inverse: np.ndarray,
+) -> bool:
+    """Robust least squares in pixels over the `agreed` views. True if each is within tolerance."""
+    count = 0
+    for c in range(len(poses)):
+        pulls[c] = view[c, 2] * agreed[c]
+        count += agreed[c]
+    if count < 2:
+        return False
+    for _ in range(_REWEIGHTINGS):
+        _intersect(poses, view, pulls, point, inverse)
+        _measure(poses, focals, view, point, misses, scales)
+        for c in range(len(poses)):
+            if agreed[c]:
+                softness = 1 + (misses[c] / (_SOFTNESS * view[c, 3])) ** 2
+                pulls[c] = view[c, 2] * scales[c] ** 2 / softness
+    _intersect(poses, view, pulls, point, inverse)
+    _measure(poses, focals, view, point, misses, scales)
+    total = 0.0
+    for c in range(len(poses)):
+        if agreed[c] and not misses[c] <= view[c, 3]:
+            return False
+        total += pulls[c]
+    return (inverse[0, 0] + inverse[1, 1] + inverse[2, 2]) * total < 2 * _WORST_DEPTH_RATIO**2
+
+
+@njit(cache=True, nogil=True)
+def _choose(
+    poses: np.ndarray,
+    focals: np.ndarray,
+    view: np.ndarray,
+    agreed: np.ndarray,
+    pulls: np.ndarray,
+    misses: np.ndarray,
+    scales: np.ndarray,
+    point: np.ndarray,
+    inverse: np.ndarray,
+) -> bool:
+    """Set `agreed` to the views that support the best pair. False if another set is as good."""
+    cameras = len(poses)
+    best, rival, best_set, seen = 0.0, 0.0, 0, 0
+    for c in range(cameras):
+        seen += view[c, 2] > 0
+    for first in range(cameras):
+        for second in range(first):
+            pair = (1 << first) | (1 << second)
+            if view[first, 2] <= 0 or view[second, 2] <= 0 or best_set & pair == pair:
+                continue
+            for c in range(cameras):
+                pulls[c] = c == first or c == second
+            _intersect(poses, view, pulls, point, inverse)
+            _measure(poses, focals, view, point, misses, scales)
+            support, members = 0.0, 0
+            for c in range(cameras):
+                if view[c, 2] > 0 and misses[c] <= view[c, 3]:
+                    closeness = 1 / (1 + (misses[c] / (_SOFTNESS * view[c, 3])) ** 2)
+                    support += (1 + view[c, 2]) * (1 + closeness) / 4
+                    members |= 1 << c
+            if members & pair != pair:
+                continue
+            shared = members & best_set
+            same_place = shared & (shared - 1) != 0  # two views in common
+            if support > best:
+                best, rival, best_set = support, rival if same_place else best, members
+            elif not same_place:
+                rival = max(rival, support)
+    for c in range(cameras):
+        agreed[c] = best_set >> c & 1
+    return seen > 2 and best > rival + 0.05
+
+
+@njit(cache=True, nogil=True)
+def _intersect(
+    poses: np.ndarray, view: np.ndarray, pulls: np.ndarray, point: np.ndarray, inverse: np.ndarray
+) -> None:
+    """Each ray is two planes; solve their weighted normal equations."""
+    xx = xy = xz = yy = yz = zz = xd = yd = zd = 0.0
+    for c in range(len(poses)):
+        if pulls[c] > 0:
+            for axis in range(2):
+                slope, pull = view[c, axis], pulls[c]
+                x = poses[c, axis, 0] - slope * poses[c, 2, 0]
+                y = poses[c, axis, 1] - slope * poses[c, 2, 1]
+                z = poses[c, axis, 2] - slope * poses[c, 2, 2]
+                d = slope * poses[c, 2, 3] - poses[c, axis, 3]
+                xx, xy, xz = xx + pull * x * x, xy + pull * x * y, xz + pull * x * z
+                yy, yz, zz = yy + pull * y * y, yz + pull * y * z, zz + pull * z * z
+                xd, yd, zd = xd + pull * x * d, yd + pull * y * d, zd + pull * z * d
+    a, b, e = yy * zz - yz * yz, xz * yz - xy * zz, xy * yz - xz * yy
+    determinant = xx * a + xy * b + xz * e
+    share = 1 / determinant if determinant > 0 else math.nan
+    inverse[0, 0] = a * share
+    inverse[0, 1] = inverse[1, 0] = b * share
+    inverse[0, 2] = inverse[2, 0] = e * share
+    inverse[1, 1] = (xx * zz - xz * xz) * share
+    inverse[1, 2] = inverse[2, 1] = (xy * xz - xx * yz) * share
+    inverse[2, 2] = (xx * yy - xy * xy) * share
+    for i in range(3):
+        point[i] = inverse[i, 0] * xd + inverse[i, 1] * yd + inverse[i, 2] * zd
+
+
+@njit(cache=True, nogil=True)
+def _measure(
+    poses: np.ndarray,
+    focals: np.ndarray,
+    view: np.ndarray,
+    point: np.ndarray,
+    misses: np.ndarray,
+    scales: np.ndarray,
+) -> None:
+    """Each view's miss in pixels, and its pixels to the metre at the point."""
+    for c in range(len(poses)):
+        x, y, depth = poses[c, 0, 3], poses[c, 1, 3], poses[c, 2, 3]
+        for i in range(3):
+            x += poses[c, 0, i] * point[i]
+            y += poses[c, 1, i] * point[i]
+            depth += poses[c, 2, i] * point[i]
+        misses[c], scales[c] = math.inf, 0.0
+        if depth > 1e-6:
+            scales[c] = focals[c] / depth
+            across, down = x - depth * view[c, 0], y - depth * view[c, 1]
+            misses[c] = scales[c] * math.sqrt(across * across + down * down)
