@@ -218,9 +218,14 @@ def test_cameras_show_in_step_beside_a_figure_that_turns(operator, triangulated)
 
 
 def test_the_page_says_when_the_server_is_gone(browser, video):
-    with served(video.parent, video.name) as server, visiting(browser, server.url) as operator:
+    with served(video.parent, video.name) as server, visiting(browser, "about:blank") as operator:
+        # An address that is clicked in another program's page must survive a reload too.
+        operator.page.set_content(f'<a href="{server.url}">limbtrack</a>')
+        operator.page.get_by_role("link").click()
         operator.sees(0)
         operator.new_part("kept")
+        assert operator.page.reload().ok
+        operator.sees(0)
         server.kill()
         expect(operator.page.get_by_text("no longer running")).to_be_visible()
         operator.page.mouse.click(*operator.spot(50, 50))

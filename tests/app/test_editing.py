@@ -3,6 +3,7 @@ import random
 import numpy as np
 import pytest
 
+from limbtrack.errors import InputError, InputWarning
 from limbtrack.model import Marks
 from limbtrack.project.project import Project
 from limbtrack.trackers.settings import Settings
@@ -112,6 +113,18 @@ def test_with_a_model_clicks_stay_clicks_and_it_is_loaded_once(tab, clip, monkey
     (mark,) = tab.project.marks().parts
     assert (mark.clicks, mark.outside) == ((clip.centre("head", 0),), (clip.centre("hand", 0),))
     assert len(made) == 1
+
+
+def test_a_method_that_cannot_run_costs_no_results_and_hides_no_picture(tracked_tab, monkeypatch):
+    def without_model(_settings):
+        raise InputError("the model is not installed")
+
+    monkeypatch.setattr("limbtrack.app.areas.make_tracker", without_model)
+    assert "not installed" in tracked_tab.refusal("/settings", method="sam")
+    assert not tracked_tab.get()["tracking"]["pending"]
+    tracked_tab.project.set_settings(Settings(method="sam"))
+    with pytest.warns(InputWarning, match="not installed"):
+        assert "ear" in tracked_tab.picture(0)[1]
 
 
 def test_renaming_keeps_results_and_carries_measures_and_the_view_along(tracked_tab):

@@ -77,7 +77,7 @@ def test_a_project_is_pointed_at_its_moved_video(tab, video, clip, tmp_path):
     other = DiscClip(frames=5).save(tmp_path / "other.mp4")
 
     later = Tab(connect(tmp_path), tab.project.folder)
-    assert "lesson.mp4" in later.get("")["problem"]
+    assert later.get("")["problem"].endswith("is not there.")
     assert "not the video" in later.refusal("/video", path=str(other))
     assert "problem" not in later.post("/video", path=str(moved))
     assert later.picture(0)[1]["part 1"]["status"] == "marked"

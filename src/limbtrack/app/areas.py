@@ -8,6 +8,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from limbtrack.errors import InputError, warn
 from limbtrack.model import LOST, FrameResult, Mask, PartMark, Point, Sighting, Status
 from limbtrack.project.project import Project
 from limbtrack.regions.hierarchy import Hierarchy
@@ -64,14 +65,20 @@ class Areas:
     def result(self, frame: int) -> FrameResult:
         """What is known on `frame`, including the marks that the tracker has not come to yet."""
         sightings = dict(self._project.result(frame).sightings)
-        marks = self._project.marks().on_frame(frame)
+        every = self._project.marks()
+        marks = every.on_frame(frame)
         if any(sightings.get(mark.name, LOST).status != Status.MARKED for mark in marks.parts):
-            outlines = self.marked(frame)
-            for mark in marks.parts:
-                sightings[mark.name] = sight(outlines.get(mark.name), Status.MARKED, 1.0)
+            try:
+                outlines = self.marked(frame)
+            except InputError as error:  # such as a missing model; the picture can still be shown
+                warn(str(error))
+            else:
+                for mark in marks.parts:
+                    sightings[mark.name] = sight(outlines.get(mark.name), Status.MARKED, 1.0)
         for point in marks.points:
             sightings[point.name] = Sighting(Status.MARKED, *point.at, 1.0) if point.at else LOST
-        return FrameResult(frame, sightings)
+        names = every.part_names + every.point_names
+        return FrameResult(frame, {name: sightings[name] for name in names if name in sightings})
 
     def _outline_marks(self, frame: int, _revision: int) -> dict[str, Mask]:
         marks = self._project.marks().on_frame(frame).parts

@@ -1,5 +1,6 @@
-"""Warnings on their way to the page, since its user sees no terminal."""
+"""Warnings and errors on their way to the page, whose user sees no terminal."""
 
+import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,6 +9,12 @@ from typing import Any
 from limbtrack.errors import InputWarning
 
 _MOST_KEPT = 5
+_ADVICE_TO_TYPE = re.compile(r"; [^;]*(run: limbtrack| --[a-z]|under \[)[^;]*$")
+
+
+def for_page(message: object) -> str:
+    """`message` without its closing advice on what to type, where the page has buttons."""
+    return _ADVICE_TO_TYPE.sub(".", str(message).removeprefix(": "))
 
 
 class Notices:
@@ -27,7 +34,7 @@ def passing_on_warnings(listener: Callable[[str], None]) -> Iterator[None]:
 
         def pass_on(message: Any, category: type[Warning], *more: Any, **options: Any) -> None:
             if issubclass(category, InputWarning):
-                listener(str(message))
+                listener(for_page(message))
             show(message, category, *more, **options)
 
         warnings.showwarning = pass_on

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from limbtrack.app.folders import Folders
-from limbtrack.app.notices import Notices
+from limbtrack.app.notices import Notices, for_page
 from limbtrack.app.pictures import Picture
 from limbtrack.app.roster import hex_colour
 from limbtrack.app.workspace import Desk, Workspace
@@ -30,10 +30,15 @@ class Rig(Desk):
         open_camera: Callable[[Project], tuple[str, Workspace]],
     ) -> None:
         super().__init__(reconstruction, notices)
-        self._reconstruction, self._folders = reconstruction, folders
-        self._open_camera = open_camera
+        self._folders, self._open_camera = folders, open_camera
+        self._loads = 0
+        self._load()
+
+    def _load(self) -> None:
+        self._reconstruction = Reconstruction.open(self.recording.folder)
         self._cameras: dict[int, tuple[str, Workspace]] = {}
-        tracks = reconstruction.tracks()
+        self._loads += 1
+        tracks = self._reconstruction.tracks()
         self._names, self._times, self.frames = tracks.names, tracks.times, tracks.frames
         self._positions = tracks.positions.astype(np.float32)
 
@@ -44,6 +49,7 @@ class Rig(Desk):
         return self._camera(0)[1].video()
 
     def describe(self) -> dict[str, Any]:
+        self._load()  # it may have been triangulated again since the page was last loaded
         cameras = [self._describe_camera(n) for n in range(len(self._reconstruction.sources))]
         some = self._positions[:: len(self._times) // _POSES_SAMPLED + 1].reshape(-1, 3)
         known = some[np.isfinite(some).all(axis=1)]
@@ -82,7 +88,9 @@ class Rig(Desk):
         workspace = self._camera(camera)[1]
         time = self._times[self._checked(row)]
         frame = self._reconstruction.sources[camera].frame_at(time, workspace.times())
-        return None if frame is None else workspace.pictures.frame(frame, width)
+        if frame is None:
+            return None
+        return workspace.pictures.among_cameras(frame, width, self._reconstruction.colours())
 
     def check_reach(self) -> None:
         if Project.exists(self._reconstruction.sources[0].project):
@@ -106,8 +114,11 @@ class Rig(Desk):
         try:
             key, workspace = self._camera(number)
         except InputError as error:
-            return {"name": name, "problem": str(error)}
-        return workspace.describe() | {"name": name, "id": key}
+            return {"name": name, "problem": for_page(error)}
+        description = workspace.describe() | {"name": name, "id": key}
+        if "problem" not in description:
+            workspace.video().sharing = len(self._reconstruction.sources)
+        return description
 
     def _checked(self, row: int) -> int:
         if row >= len(self._times):
@@ -115,4 +126,4 @@ class Rig(Desk):
         return row
 
     def _revision(self) -> Hashable:
-        return None  # triangulating again takes opening the folder again
+        return self._loads

@@ -3,6 +3,7 @@
 import mimetypes
 import secrets
 import socket
+import sys
 import threading
 import webbrowser
 from pathlib import Path
@@ -57,6 +58,8 @@ def serve(
         project = None if path is None else _open(library, Path(path).absolute(), fps)
         url = f"http://{HOST}:{port}/?{f'project={project}&' if project else ''}token={token}"
         print(url, flush=True)
+        if sys.stderr.isatty():
+            print("Leave this window open while you work. Ctrl-C ends limbtrack.", file=sys.stderr)
         if open_browser:
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
         if not project:  # there is time for this while a video is being chosen

@@ -11,9 +11,10 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from pathlib import Path
 
-from limbtrack.app.notices import passing_on_warnings
+from limbtrack.app.notices import for_page, passing_on_warnings
 from limbtrack.errors import InputError
 from limbtrack.files import whole_file
 from limbtrack.model import Progress
@@ -38,8 +39,13 @@ def main(folder: Path, task: str) -> None:
             reported = time.monotonic()
             _report(done=done, total=total)
 
+    def words(message: object) -> str:
+        text = for_page(message).removeprefix(f"{folder}: ")
+        return text if Path(text).is_absolute() else text[:1].upper() + text[1:]
+
+    warnings.showwarning = lambda *_, **__: None  # they show on the page
     try:
-        with passing_on_warnings(lambda text: _report(warning=text)):
+        with passing_on_warnings(lambda text: _report(warning=words(text))):
             if task == TRACK:
                 from limbtrack.api.tracking import track
 
@@ -47,7 +53,7 @@ def main(folder: Path, task: str) -> None:
             else:
                 _report(path=str(_export(folder, task, progress)))
     except (InputError, OSError) as error:
-        _report(error=str(error))
+        _report(error=words(error))
     except Exception as error:
         _report(error=f"Something went wrong inside limbtrack ({error!r}). Your marks are saved.")
         raise

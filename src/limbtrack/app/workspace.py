@@ -17,7 +17,7 @@ from limbtrack.app.folders import Folders
 from limbtrack.app.history import History
 from limbtrack.app.jobs import Job
 from limbtrack.app.marking import clicks_use_model
-from limbtrack.app.notices import Notices
+from limbtrack.app.notices import Notices, for_page
 from limbtrack.app.pictures import Pictures
 from limbtrack.app.roster import Roster
 from limbtrack.errors import InputError
@@ -135,7 +135,7 @@ class Workspace(Desk):
         try:
             return description | {"size": self.project.size, "has_sound": has_sound(self.video())}
         except InputError as error:
-            return description | {"problem": str(error)}
+            return description | {"problem": for_page(error)}
 
     def state(self, just_marked: bool = False) -> dict[str, Any]:
         """A new mark always leaves work, so an outline need not wait for the search for any."""
@@ -196,6 +196,7 @@ class Workspace(Desk):
         super().rest()
         if self._video is not None:
             self._video.close()
+            self._video.sharing = 1
 
     def close(self) -> None:
         super().close()

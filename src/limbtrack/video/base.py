@@ -29,6 +29,7 @@ class Source(ABC):
         self._times = np.arange(length) / (fps or 1) if fps or length == 1 else None
         # Frames found missing or garbled so far. Each is here before its picture is handed over.
         self.damaged: set[int] = set()
+        self.sharing = 1  # videos shown side by side, which share the memory for recent frames
 
     @property
     def size(self) -> Size:

@@ -81,7 +81,7 @@ class VideoFile(Source):
 
     def _fetch(self, decoder: Decoder, number: int) -> None:
         """Decode a frame, and keep those before it that the next steps back will want."""
-        room = min(max(_RECENT_BYTES // self._stored_bytes, 2), _RECENT_FRAMES)
+        room = min(max(_RECENT_BYTES // (self._stored_bytes * self.sharing), 2), _RECENT_FRAMES)
         last = next(reversed(self._recent), None)
         if last is not None and 0 < last - number <= _KEPT_BEFORE_A_JUMP + 2:
             first = number - room + 1

@@ -18,6 +18,7 @@ from starlette.routing import Route
 
 from limbtrack.app.folders import Forbidden
 from limbtrack.app.library import Library
+from limbtrack.app.notices import for_page
 from limbtrack.errors import InputError
 from limbtrack.files import validate
 
@@ -82,7 +83,7 @@ def _answer(
         content = json.dumps(subject.state() if answer is None else answer, allow_nan=False)
         return Response(content, media_type="application/json")
     except (InputError, OSError) as error:
-        cause = str(error).removeprefix(": ").encode(errors="replace")
+        cause = for_page(error).encode(errors="replace")
         return PlainTextResponse(cause, 403 if isinstance(error, Forbidden) else 400)
     except Exception as error:
         logging.getLogger(__name__).exception("%s failed", request.url.path)

@@ -3,7 +3,12 @@ import { get } from "../common/api.js";
 import { choices, drag, h, surface, themeColour } from "../common/dom.js";
 import { clamp } from "../common/format.js";
 
-const VIEWS = { Slanted: [0.6, 0.3], "Along x": [Math.PI / 2, 0], "Along y": [0, 0], Above: [0, Math.PI / 2] };
+const VIEWS = {
+  Slanted: [0.6, 0.3],
+  "Along x": [Math.PI / 2, 0],
+  "Along y": [0, 0],
+  Above: [0, Math.PI / 2],
+};
 const TURN_PER_PIXEL = 0.01;
 const GRID_LINES = 4; // on each side of the middle
 const PICK_RADIUS = 12;
@@ -19,9 +24,16 @@ export function stickFigure(session) {
   function project(position, width, height) {
     const [x, y, z] = position.map((value, axis) => value - centre[axis]);
     const scale = (magnified * 0.46 * Math.min(width, height)) / radius;
-    const [across, away] = [x * Math.cos(yaw) - y * Math.sin(yaw), x * Math.sin(yaw) + y * Math.cos(yaw)];
+    const [across, away] = [
+      x * Math.cos(yaw) - y * Math.sin(yaw),
+      x * Math.sin(yaw) + y * Math.cos(yaw),
+    ];
     const up = z * Math.cos(pitch) + away * Math.sin(pitch);
-    return [width / 2 + across * scale, height / 2 - up * scale, away * Math.cos(pitch) - z * Math.sin(pitch)];
+    return [
+      width / 2 + across * scale,
+      height / 2 - up * scale,
+      away * Math.cos(pitch) - z * Math.sin(pitch),
+    ];
   }
 
   function draw() {
@@ -39,8 +51,14 @@ export function stickFigure(session) {
     for (const [from, to] of links) {
       if (pose[from] && pose[to]) line(pose[from], pose[to], themeColour("soft"), 3.5);
     }
-    joints = session.names.filter(({ name }) => pose[name]).map((entry) => ({ ...entry, at: place(pose[entry.name]) }));
-    for (const { name, colour, at: [x, y] } of joints.sort((a, b) => b.at[2] - a.at[2])) {
+    joints = session.names
+      .filter(({ name }) => pose[name])
+      .map((entry) => ({ ...entry, at: place(pose[entry.name]) }));
+    for (const {
+      name,
+      colour,
+      at: [x, y],
+    } of joints.sort((a, b) => b.at[2] - a.at[2])) {
       Object.assign(context, { fillStyle: colour, strokeStyle: "#fff", lineWidth: 1.5 });
       context.beginPath();
       context.arc(x, y, name === session.selected ? 8 : 5.5, 0, 2 * Math.PI);
@@ -50,7 +68,8 @@ export function stickFigure(session) {
       if (name === session.selected) context.fillText(name, x + 12, y + 4);
     }
     context.fillStyle = themeColour("soft");
-    if (!joints.length) context.fillText("Fewer than two cameras see anything on this frame.", 12, 22);
+    if (!joints.length)
+      context.fillText("Fewer than two cameras see anything on this frame.", 12, 22);
   }
 
   function turn(toYaw, toPitch) {
@@ -59,11 +78,17 @@ export function stickFigure(session) {
   }
 
   canvas.addEventListener("pointerdown", (down) => {
-    const hit = joints.findLast(({ at }) => Math.hypot(at[0] - down.offsetX, at[1] - down.offsetY) < PICK_RADIUS);
+    const hit = joints.findLast(
+      ({ at }) => Math.hypot(at[0] - down.offsetX, at[1] - down.offsetY) < PICK_RADIUS,
+    );
     if (hit) session.select(hit.name);
     const [startYaw, startPitch] = [yaw, pitch];
     drag(down, ({ clientX, clientY }) =>
-      turn(startYaw + (clientX - down.clientX) * TURN_PER_PIXEL, startPitch + (clientY - down.clientY) * TURN_PER_PIXEL));
+      turn(
+        startYaw + (clientX - down.clientX) * TURN_PER_PIXEL,
+        startPitch + (clientY - down.clientY) * TURN_PER_PIXEL,
+      ),
+    );
   });
   canvas.addEventListener("wheel", (event) => {
     event.preventDefault();
@@ -73,9 +98,18 @@ export function stickFigure(session) {
   new ResizeObserver(draw).observe(canvas);
   session.on(["selected"], draw);
 
-  const views = choices(Object.keys(VIEWS).map((name) => [name, name]), null, (name) => turn(...VIEWS[name]));
+  const views = choices(
+    Object.keys(VIEWS).map((name) => [name, name]),
+    null,
+    (name) => turn(...VIEWS[name]),
+  );
   return {
-    element: h(".figure", {}, canvas, h(".row", {}, h("span.note.grow", {}, "Drag to turn. Click a joint to plot it."), views)),
+    element: h(
+      ".figure",
+      {},
+      canvas,
+      h(".row", {}, h("span.note.grow", {}, "Drag to turn. Click a joint to plot it."), views),
+    ),
     keys: [
       ["Left, right", { A: () => turn(yaw - 0.2, pitch), D: () => turn(yaw + 0.2, pitch) }],
       ["Up, down", { W: () => turn(yaw, pitch - 0.2), S: () => turn(yaw, pitch + 0.2) }],

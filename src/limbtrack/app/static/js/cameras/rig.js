@@ -15,8 +15,15 @@ const EXPORTS = ["report", "measures", "trc", "mot", "c3d"];
 
 function cameraView({ name, id, problem }) {
   const [canvas, message] = [h("canvas", { role: "img", "aria-label": name }), h("p", {}, problem)];
-  const label = id ? h("a", { href: `/?project=${id}`, title: "Mark and track this camera" }, name) : name;
-  return { canvas, message, problem, element: h("figure", {}, canvas, message, h("figcaption.badge", {}, label)) };
+  const label = id
+    ? h("a", { href: `/?project=${id}`, title: "Mark and track this camera" }, name)
+    : name;
+  return {
+    canvas,
+    message,
+    problem,
+    element: h("figure", {}, canvas, message, h("figcaption.badge", {}, label)),
+  };
 }
 
 export async function rigScreen(project) {
@@ -24,8 +31,11 @@ export async function rigScreen(project) {
   const views = project.cameras.map(cameraView);
   const figure = stickFigure(session);
   const columns = Math.ceil(Math.sqrt(views.length));
-  const grid = h(".cameras", { style: { gridTemplateColumns: `repeat(${columns}, 1fr)` } },
-    views.map(({ element }) => element));
+  const grid = h(
+    ".cameras",
+    { style: { gridTemplateColumns: `repeat(${columns}, 1fr)` } },
+    views.map(({ element }) => element),
+  );
 
   // Everything is fetched first and painted together, so that no camera runs ahead.
   const load = latest(async () => {
@@ -46,15 +56,27 @@ export async function rigScreen(project) {
   });
   session.on(["frame"], load);
 
-  const help = listenForKeys({ "Move through the video": playbackKeys(session), "Turn the figure": figure.keys });
-  return h(".editor.rig", {},
-    h("header.header", {}, brand(), h("h1.clip", {}, project.name),
-      h("span.note.grow", {}, `${views.length} cameras`), iconButton("help", "Keyboard help", help)),
+  const help = listenForKeys({
+    "Move through the video": playbackKeys(session),
+    "Turn the figure": figure.keys,
+  });
+  return h(
+    ".editor.rig",
+    {},
+    h(
+      "header.header",
+      {},
+      brand(),
+      h("h1.clip", {}, project.name),
+      h("span.note.grow", {}, `${views.length} cameras`),
+      iconButton("help", "Keyboard help", help),
+    ),
     grid,
     sidePanel(session, {
       figure: () => figure.element,
       measure: measurePanel,
       export: () => exportPanel(session, EXPORTS),
     }),
-    h("section.time", { "aria-label": "Timeline" }, transport(session), timeline(session)));
+    h("section.time", { "aria-label": "Timeline" }, transport(session), timeline(session)),
+  );
 }

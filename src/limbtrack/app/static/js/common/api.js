@@ -18,7 +18,9 @@ export const get = async (path, query) => (await request(path, query)).json();
 
 export async function post(path, content = {}) {
   const headers = { "Content-Type": "application/json" };
-  return (await request(path, {}, { method: "POST", headers, body: JSON.stringify(content) })).json();
+  return (
+    await request(path, {}, { method: "POST", headers, body: JSON.stringify(content) })
+  ).json();
 }
 
 export const numbers = async (path, query) =>
@@ -35,7 +37,8 @@ export const unhurried = (session, work) =>
     await sleep(AFTER_PICTURE_MS);
     const start = performance.now();
     await work();
-    if (session.tracking?.running) await sleep(Math.min(TRACKER_SHARE * (performance.now() - start), 4000));
+    if (session.tracking?.running)
+      await sleep(Math.min(TRACKER_SHARE * (performance.now() - start), 4000));
   });
 
 /** Wrap `work` so that it never runs twice at once: calls made meanwhile become one more run. */

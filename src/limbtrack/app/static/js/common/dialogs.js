@@ -21,8 +21,14 @@ export function dialog({ title, body, action = "Save", submit, wide = false }) {
     }
   };
   const cancel = h("button", { onclick: () => element.close() }, submit ? "Cancel" : "Close");
-  const form = h("form.stack", { onsubmit },
-    h("h2", {}, title), body, problem, h(".actions", {}, cancel, confirm));
+  const form = h(
+    "form.stack",
+    { onsubmit },
+    h("h2", {}, title),
+    body,
+    problem,
+    h(".actions", {}, cancel, confirm),
+  );
   const element = h(`dialog.${wide ? "wide" : ""}`, { "aria-label": title }, form);
   document.body.append(element);
   element.showModal();

@@ -10,7 +10,8 @@ function fill(element, attributes, children) {
     else if (key === "style") Object.assign(element.style, value);
     else if (value == null) continue;
     else if (PROPERTIES.has(key)) element[key] = value;
-    else if (key.startsWith("aria-") || typeof value !== "boolean") element.setAttribute(key, value);
+    else if (key.startsWith("aria-") || typeof value !== "boolean")
+      element.setAttribute(key, value);
     else element.toggleAttribute(key, value);
   }
   return element;
@@ -53,7 +54,11 @@ export const field = (label, control, note) =>
 
 /** A drop-down list of `[value, label]` pairs. */
 export function select(options, attributes) {
-  return h("select", attributes, options.map(([value, label]) => h("option", { value }, label)));
+  return h(
+    "select",
+    attributes,
+    options.map(([value, label]) => h("option", { value }, label)),
+  );
 }
 
 /** A row of buttons, of which one is pressed. */
@@ -64,8 +69,12 @@ export function choices(options, current, choose) {
 }
 
 export const brand = () =>
-  h("a.brand", { href: "/", title: "All projects" },
-    h("img", { src: "/static/logo.svg", alt: "" }), "limbtrack");
+  h(
+    "a.brand",
+    { href: "/", title: "All projects" },
+    h("img", { src: "/static/logo.svg", alt: "" }),
+    "limbtrack",
+  );
 
 export const dot = ({ kind, colour }) => h(`span.dot.${kind}`, { style: { background: colour } });
 

@@ -6,10 +6,13 @@ const MOST = 3;
 
 export function toast(text, { error = false, lasting = error, action = null } = {}) {
   const close = () => element.remove();
-  const element = h(`.toast.${error ? "error" : ""}`, { role: error ? "alert" : "status" },
+  const element = h(
+    `.toast.${error ? "error" : ""}`,
+    { role: error ? "alert" : "status" },
     h("span.grow", {}, text),
     action && h("button.small", { onclick: () => (close(), action.run()) }, action.label),
-    iconButton("close", "Dismiss", close, "small"));
+    iconButton("close", "Dismiss", close, "small"),
+  );
   const kept = [...shelf.children].filter((old) => old.firstChild.textContent !== text);
   shelf.replaceChildren(...kept.slice(1 - MOST), element);
   // Shown again, the shelf comes to lie above any open dialog.

@@ -85,8 +85,11 @@ export function attach(session, entry) {
   const options = [["", "nothing"], ...otherParts(session, entry)];
   dialog({
     title: `What does “${entry.name}” move with?`,
-    body: field("Part", select(options, { name: "on", value: entry.on ?? "" }),
-      "Where the landmark is hard to see, it follows this part."),
+    body: field(
+      "Part",
+      select(options, { name: "on", value: entry.on ?? "" }),
+      "Where the landmark is hard to see, it follows this part.",
+    ),
     submit: ({ on }) => session.change("names/attach", { name: entry.name, on: on || null }),
   });
 }
@@ -98,7 +101,8 @@ export async function remove(session, entry) {
 
 function markHere(session, action) {
   session.seek(session.frame);
-  if (session.named()) session.change(`marks/${action}`, { name: session.selected, frame: session.frame });
+  if (session.named())
+    session.change(`marks/${action}`, { name: session.selected, frame: session.frame });
 }
 export const hide = (session) => markHere(session, "hide");
 export const clearMark = (session) => markHere(session, "clear");
@@ -119,10 +123,13 @@ export async function nextDoubt(session, direction) {
   const { doubts } = await get(`${session.project.base}/doubts`);
   if (!doubts.length) return toast("Nothing is doubtful. Play the video to see for yourself.");
   // Several may start on one frame, so carry on from the one that is being looked at.
-  const current = doubts.findIndex((one) => one.first === session.frame && one.name === session.selected);
-  const next = current < 0
-    ? beyond(doubts, (one) => one.first, session.frame, direction)
-    : doubts[current + direction];
+  const current = doubts.findIndex(
+    (one) => one.first === session.frame && one.name === session.selected,
+  );
+  const next =
+    current < 0
+      ? beyond(doubts, (one) => one.first, session.frame, direction)
+      : doubts[current + direction];
   const doubt = next ?? doubts.at(direction > 0 ? 0 : -1);
   session.set({ tab: "mark" });
   session.select(doubt.name);

@@ -7,8 +7,10 @@ const TICKS_S = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1200, 18
 const TICK_ROOM = 70;
 
 /** The function from seconds to pixels across a lane of `width`. */
-export const across = ({ span: [start, end] }, width) => (seconds) =>
-  ((seconds - start) / (end - start)) * width;
+export const across =
+  ({ span: [start, end] }, width) =>
+  (seconds) =>
+    ((seconds - start) / (end - start)) * width;
 
 export function setSpan(session, start, length) {
   const whole = session.times.at(-1) || 1;
@@ -30,7 +32,8 @@ export function ruler(session) {
     const { context, width, height } = surface(canvas);
     const x = across(session, width);
     const [start, end] = session.span;
-    const band = (from, to, top, tall) => context.fillRect(x(from), top, Math.max(x(to) - x(from), 1), tall);
+    const band = (from, to, top, tall) =>
+      context.fillRect(x(from), top, Math.max(x(to) - x(from), 1), tall);
 
     context.fillStyle = themeColour("desk");
     context.fillRect(0, 0, width, height - 3);

@@ -20,7 +20,9 @@ export async function editorScreen(project) {
   const stage = createStage(session);
   useTools(session, stage);
   const help = listenForKeys(editorKeys(session, stage));
-  return h(".editor", {},
+  return h(
+    ".editor",
+    {},
     header(session, help),
     h("main.workbench", {}, toolRail(session), hintBar(session), stage.element),
     sidePanel(session, {
@@ -30,5 +32,6 @@ export async function editorScreen(project) {
       export: exportPanel,
       settings: settingsPanel,
     }),
-    h("section.time", { "aria-label": "Timeline" }, transport(session), timeline(session)));
+    h("section.time", { "aria-label": "Timeline" }, transport(session), timeline(session)),
+  );
 }

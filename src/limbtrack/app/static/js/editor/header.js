@@ -18,9 +18,18 @@ export function header(session, help) {
     undoButton.title = `Undo ${session.undo ?? ""}`;
     redoButton.title = `Redo ${session.redo ?? ""}`;
   });
-  return h("header.header", {},
-    brand(), h("h1.clip", {}, session.project.name), saved, h(".grow"),
-    undoButton, redoButton, iconButton("help", "Keyboard help", help), trackingControls(session));
+  return h(
+    "header.header",
+    {},
+    brand(),
+    h("h1.clip", {}, session.project.name),
+    saved,
+    h(".grow"),
+    undoButton,
+    redoButton,
+    iconButton("help", "Keyboard help", help),
+    trackingControls(session),
+  );
 }
 
 function trackingControls(session) {
@@ -67,5 +76,7 @@ function progressInWords({ paused, done, total, seconds_left }) {
   const share = `${Math.floor((100 * done) / (total || 1))}%`;
   if (paused) return `Paused at ${share}`;
   if (!done) return "Getting ready…";
-  return seconds_left == null ? `Tracking: ${share}` : `${share} · about ${roughly(seconds_left)} left`;
+  return seconds_left == null
+    ? `Tracking: ${share}`
+    : `${share} · about ${roughly(seconds_left)} left`;
 }

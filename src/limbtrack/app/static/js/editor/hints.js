@@ -12,11 +12,14 @@ function advice(session) {
     return entry.hint ? ["Place ", name, `: click ${entry.hint}.`] : ["Click where ", name, " is."];
   }
   const target = entry?.kind === "part" ? name : "a body part that you want to follow";
-  if (removing) return [tool === "click" ? "Click" : "Drag over", " what does not belong to ", target, "."];
+  if (removing)
+    return [tool === "click" ? "Click" : "Drag over", " what does not belong to ", target, "."];
   if (tool === "box") return ["Drag a box around ", target, "."];
   if (tool === "brush") return ["Paint over ", target, "."];
   const begun = entry?.kind === "part" && session.sightings[entry.name]?.status === "marked";
-  return begun ? ["Click to add more to ", name, ". Shift-click takes away."] : ["Click on ", target, "."];
+  return begun
+    ? ["Click to add more to ", name, ". Shift-click takes away."]
+    : ["Click on ", target, "."];
 }
 
 function slider(session, key, label, [low, high], attributes) {
@@ -29,19 +32,28 @@ function slider(session, key, label, [low, high], attributes) {
 export function hintBar(session) {
   const words = h("p.grow", { role: "status" });
   const mode = h("span");
-  const regions = slider(session, "coarseness", "Size of regions", ["Finer", "Coarser"], { max: 100 });
+  const regions = slider(session, "coarseness", "Size of regions", ["Finer", "Coarser"], {
+    max: 100,
+  });
   const brush = slider(session, "brush", "Size of brush", ["Thin", "Thick"], { min: 2, max: 60 });
   const cancel = h("button.small", { onclick: () => session.picking.finish(null) }, "Cancel");
   session.on(["tool", "picking", "removing", "selected", "names", "sightings"], () =>
-    show(words, advice(session)));
+    show(words, advice(session)),
+  );
   session.on(["tool", "picking", "removing", "clicks_use_model"], () => {
     const tool = session.picking ? null : session.tool;
     cancel.hidden = !session.picking;
     regions.hidden = tool !== "click" || session.clicks_use_model;
     brush.hidden = tool !== "brush";
     mode.hidden = !["click", "box", "brush"].includes(tool);
-    const options = [[false, "Add"], [true, "Take away"]];
-    show(mode, choices(options, session.removing, (removing) => session.set({ removing })));
+    const options = [
+      [false, "Add"],
+      [true, "Take away"],
+    ];
+    show(
+      mode,
+      choices(options, session.removing, (removing) => session.set({ removing })),
+    );
   });
   return h(".hint", {}, words, regions, brush, mode, cancel);
 }

@@ -22,15 +22,20 @@ export function playbackKeys(session) {
 }
 
 export function editorKeys(session, stage) {
-  const act = (name, ...more) => () => actions[name](session, ...more);
+  const act =
+    (name, ...more) =>
+    () =>
+      actions[name](session, ...more);
   const neighbour = (step) => () => {
     const place = session.names.indexOf(session.named()) + step;
     session.select(session.names.at(place % session.names.length)?.name ?? null);
   };
   const resize = (step) => () =>
-    session.set(session.tool === "brush"
-      ? { brush: clamp(session.brush + 3 * step, 2, 60) }
-      : { coarseness: clamp(session.coarseness + 5 * step, 0, 100) });
+    session.set(
+      session.tool === "brush"
+        ? { brush: clamp(session.brush + 3 * step, 2, 60) }
+        : { coarseness: clamp(session.coarseness + 5 * step, 0, 100) },
+    );
   return {
     "Move through the video": [
       ...playbackKeys(session),
@@ -43,13 +48,18 @@ export function editorKeys(session, stage) {
     ],
     "Track and check": [
       ["Track or pause", { T: act("toggleTracking") }],
-      ["Next, previous doubtful stretch", { D: act("nextDoubt", 1), "Shift+D": act("nextDoubt", -1) }],
+      [
+        "Next, previous doubtful stretch",
+        { D: act("nextDoubt", 1), "Shift+D": act("nextDoubt", -1) },
+      ],
       ["It is hidden here", { H: act("hide") }],
       ["Start, end the time range here", { I: act("startHere"), O: act("endHere") }],
     ],
     Mark: [
-      ...Object.entries(TOOLS).map(([tool, { label, key }]) =>
-        [`${label} tool`, { [key]: () => session.set({ tool }) }]),
+      ...Object.entries(TOOLS).map(([tool, { label, key }]) => [
+        `${label} tool`,
+        { [key]: () => session.set({ tool }) },
+      ]),
       ["Take away", { "Shift+click": null, "Alt+click": null }],
       ["Finer, coarser; brush size", { "[": resize(-1), "]": resize(1) }],
       ["New part, new landmark", { N: act("addName", "part"), "Shift+N": act("addName", "point") }],
@@ -82,14 +92,29 @@ function belongsToControl({ target }, key) {
 
 /** Obey the keys of `groups`. Returns the function that shows them all. */
 export function listenForKeys(groups) {
-  const label = (key) => key.replace("Ctrl", COMMAND).replace(/\w+$/, (last) => SHOWN[last] ?? last);
+  const label = (key) =>
+    key.replace("Ctrl", COMMAND).replace(/\w+$/, (last) => SHOWN[last] ?? last);
   const row = ([words, keys]) =>
-    h(".row", {}, h("span.grow", {}, words), Object.keys(keys).map((key) => h("kbd", {}, label(key))));
+    h(
+      ".row",
+      {},
+      h("span.grow", {}, words),
+      Object.keys(keys).map((key) => h("kbd", {}, label(key))),
+    );
   const section = ([title, rows]) => h("section", {}, h("h3", {}, title), rows.map(row));
   const help = () =>
-    dialog({ title: "Keyboard help", wide: true, body: h(".shortcuts", {}, Object.entries(groups).map(section)) });
+    dialog({
+      title: "Keyboard help",
+      wide: true,
+      body: h(".shortcuts", {}, Object.entries(groups).map(section)),
+    });
 
-  const deeds = Object.assign({ "?": help }, ...Object.values(groups).flat().map(([, keys]) => keys));
+  const deeds = Object.assign(
+    { "?": help },
+    ...Object.values(groups)
+      .flat()
+      .map(([, keys]) => keys),
+  );
   addEventListener("keydown", (event) => {
     const key = keyName(event);
     if (!deeds[key] || belongsToControl(event, key)) return;

@@ -39,7 +39,14 @@ export function pictureLoader(session, widthWanted, onPicture) {
   // One step on is usually followed by another, whose picture is fetched meanwhile.
   let ahead = {};
   const keyOf = (frame) =>
-    JSON.stringify([frame, widthWanted(), session.view, session.stage, session.marks_revision, session.results_revision]);
+    JSON.stringify([
+      frame,
+      widthWanted(),
+      session.view,
+      session.stage,
+      session.marks_revision,
+      session.results_revision,
+    ]);
   function fetchAhead(frame) {
     if (session.stage || frame >= session.times.length) return;
     ahead = { key: keyOf(frame), picture: load(frame, false).catch(() => null) };

@@ -8,7 +8,10 @@ const LEAD_S = 0.08;
 /** Sound from `start`, in pieces laid end to end. Resolves to its clock once it has begun. */
 async function playSound(base, start, context) {
   const piece = async (number) => {
-    const response = await request(`${base}/sound`, { start_s: start + number * PIECE_S, seconds: PIECE_S });
+    const response = await request(`${base}/sound`, {
+      start_s: start + number * PIECE_S,
+      seconds: PIECE_S,
+    });
     const buffer = await context.decodeAudioData(await response.arrayBuffer());
     return new AudioBufferSourceNode(context, { buffer });
   };

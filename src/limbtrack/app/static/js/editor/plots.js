@@ -13,9 +13,12 @@ const FIGURE_ROOM = 38;
 function drawLines(session, plot, canvas) {
   const { context, width, height } = surface(canvas);
   const x = across(session, width);
-  const known = plot.lines.map(({ low, high }) => [...low, ...high].filter((value) => value != null));
+  const known = plot.lines.map(({ low, high }) =>
+    [...low, ...high].filter((value) => value != null),
+  );
   context.fillStyle = themeColour("soft");
-  if (!known.flat().length) return context.fillText("Nothing is tracked here yet.", 0, height / 2 + 4);
+  if (!known.flat().length)
+    return context.fillText("Nothing is tracked here yet.", 0, height / 2 + 4);
 
   // Each line fills the height, and has its own extremes written in its colour.
   const extremes = known.map((values) => [Math.min(...values), Math.max(...values)]);
@@ -33,8 +36,16 @@ function drawLines(session, plot, canvas) {
   });
   extremes.forEach(([bottom, top], line) => {
     const right = width - 2 - (extremes.length - 1 - line) * FIGURE_ROOM;
-    Object.assign(context, { textAlign: "right", fillStyle: LINE_COLOURS[line], strokeStyle: "#fff", lineWidth: 5 });
-    for (const [value, baseline] of [[top, 12], [bottom, height - 4]]) {
+    Object.assign(context, {
+      textAlign: "right",
+      fillStyle: LINE_COLOURS[line],
+      strokeStyle: "#fff",
+      lineWidth: 5,
+    });
+    for (const [value, baseline] of [
+      [top, 12],
+      [bottom, height - 4],
+    ]) {
       context.strokeText(figure(value), right, baseline);
       context.fillText(figure(value), right, baseline);
     }
@@ -79,10 +90,16 @@ function plotLane(session, ruler, key) {
     ];
     const value = options.some(([option]) => option === session[key]) ? session[key] : "position";
     const onchange = ({ target }) => (target.blur(), session.set({ [key]: target.value }));
-    show(chooser, select(options, { value, onchange, class: "grow", "aria-label": "What to plot" }));
+    show(
+      chooser,
+      select(options, { value, onchange, class: "grow", "aria-label": "What to plot" }),
+    );
   });
   session.on(["span"], () => drawLines(session, plot, canvas));
-  session.on([key, "span", "selected", "definitions", "results_revision", "has_results"], fetchPlot);
+  session.on(
+    [key, "span", "selected", "definitions", "results_revision", "has_results"],
+    fetchPlot,
+  );
   session.on(["frame"], fetchReading);
   new ResizeObserver(fetchPlot).observe(canvas);
   return h(".lane.plot", {}, h(".label", {}, chooser, reading), canvas);
@@ -90,7 +107,11 @@ function plotLane(session, ruler, key) {
 
 export function plots(session, ruler) {
   session.set({ upperPlot: "position", lowerPlot: "speed" });
-  const element = h(".plots", {}, ["upperPlot", "lowerPlot"].map((key) => plotLane(session, ruler, key)));
+  const element = h(
+    ".plots",
+    {},
+    ["upperPlot", "lowerPlot"].map((key) => plotLane(session, ruler, key)),
+  );
   session.on(["has_results"], () => (element.hidden = !session.has_results));
   return element;
 }

@@ -5,8 +5,11 @@ import { across } from "./axis.js";
 
 const BIN_PX = 2;
 
-export const spanQuery = ({ span }, width, binWidth) =>
-  ({ start_s: span[0], end_s: span[1], bins: Math.max(Math.round(width / binWidth), 1) });
+export const spanQuery = ({ span }, width, binWidth) => ({
+  start_s: span[0],
+  end_s: span[1],
+  bins: Math.max(Math.round(width / binWidth), 1),
+});
 
 function drawName(session, data, entry, { context, width, height }) {
   const x = across(session, width);
@@ -30,7 +33,10 @@ function drawName(session, data, entry, { context, width, height }) {
   });
 
   const ink = themeColour("ink");
-  for (const [frames, fill, stroke] of [[entry.marked, ink, "#fff"], [entry.hidden, "#fff", ink]]) {
+  for (const [frames, fill, stroke] of [
+    [entry.marked, ink, "#fff"],
+    [entry.hidden, "#fff", ink],
+  ]) {
     Object.assign(context, { fillStyle: fill, strokeStyle: stroke, lineWidth: 1.2 });
     for (const frame of frames) {
       const diamond = new Path2D(`M${x(session.times[frame])},${middle - 6}l6,6l-6,6l-6,-6z`);
@@ -79,33 +85,53 @@ export function rows(session, ruler) {
 
   function build() {
     const { passages, midi } = session.definitions;
+    const names = session.project.cameras ? [] : session.names;
     const nameLane = (entry) => {
-      const label = h("button.label", {
-        "aria-pressed": entry.name === session.selected,
-        tabindex: -1,
-        onclick: () => session.select(entry.name),
-      }, dot(entry), h("span.clip", {}, entry.name));
+      const label = h(
+        "button.label",
+        {
+          "aria-pressed": entry.name === session.selected,
+          tabindex: -1,
+          onclick: () => session.select(entry.name),
+        },
+        dot(entry),
+        h("span.clip", {}, entry.name),
+      );
       return lane(label, (canvas) => drawName(session, data, entry, canvas), entry.name);
     };
     lanes = [
-      passages.length && lane(h("span.label.soft", {}, "Passages"), (canvas) => drawPassages(session, canvas)),
-      midi && lane(h("span.label.soft", {}, "Notes"), (canvas) => drawNotes(session, data.notes, canvas)),
-      ...session.names.map(nameLane),
+      passages.length &&
+        lane(h("span.label.soft", {}, "Passages"), (canvas) => drawPassages(session, canvas)),
+      midi &&
+        lane(h("span.label.soft", {}, "Notes"), (canvas) => drawNotes(session, data.notes, canvas)),
+      ...names.map(nameLane),
     ].filter(Boolean);
-    const empty = h("p.note", {}, "Drag along the times above to find a picture where the body is easy to see.");
-    show(element, lanes.length ? lanes.map((one) => one.element) : empty);
+    const empty = h(
+      "p.note",
+      {},
+      "Drag along the times above to find a picture where the body is easy to see.",
+    );
+    show(
+      element,
+      lanes.map((one) => one.element),
+      !session.names.length && empty,
+    );
     draw();
   }
 
   const fetchRows = unhurried(session, async () => {
     if (!ruler.clientWidth) return;
-    data = await get(`${session.project.base}/timeline`, spanQuery(session, ruler.clientWidth, BIN_PX));
+    data = await get(
+      `${session.project.base}/timeline`,
+      spanQuery(session, ruler.clientWidth, BIN_PX),
+    );
     draw();
   });
 
   session.on(["names", "selected", "definitions"], build);
   session.on(["selected"], () =>
-    element.querySelector("[aria-pressed=true]")?.scrollIntoView({ block: "nearest" }));
+    element.querySelector("[aria-pressed=true]")?.scrollIntoView({ block: "nearest" }),
+  );
   session.on(["span"], draw);
   session.on(["span", "results_revision", "marks_revision", "definitions"], fetchRows);
   new ResizeObserver(fetchRows).observe(ruler);

@@ -86,7 +86,10 @@ export async function openSession(project) {
     }
   }
 
-  session.on(["names"], () => session.named() || session.select(session.names.at(-1)?.name ?? null));
+  session.on(
+    ["names"],
+    () => session.named() || session.select(session.names.at(-1)?.name ?? null),
+  );
   const told = new Set(before.told);
   session.on(["notices"], () => {
     for (const notice of session.notices.filter((one) => !told.has(one))) {

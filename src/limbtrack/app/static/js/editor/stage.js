@@ -16,10 +16,14 @@ export function createStage(session) {
   const sheet = h(".sheet", {}, canvas, overlay);
   const badge = h(".badge.row");
   const percent = h("span.figures");
-  const controls = h(".zoom.row", { onpointerdown: (event) => event.stopPropagation() },
-    iconButton("minus", "Zoom out", () => zoom(1 / 1.5), "small"), percent,
+  const controls = h(
+    ".zoom.row",
+    { onpointerdown: (event) => event.stopPropagation() },
+    iconButton("minus", "Zoom out", () => zoom(1 / 1.5), "small"),
+    percent,
     iconButton("plus", "Zoom in", () => zoom(1.5), "small"),
-    iconButton("fit", "Whole picture", fit, "small"));
+    iconButton("fit", "Whole picture", fit, "small"),
+  );
   const element = h(".stage", {}, sheet, badge, controls);
 
   let magnified = 1;
@@ -75,7 +79,10 @@ export function createStage(session) {
   function pan(down) {
     const start = centre;
     return drag(down, ({ clientX, clientY }) => {
-      centre = [start[0] - (clientX - down.clientX) / scale, start[1] - (clientY - down.clientY) / scale];
+      centre = [
+        start[0] - (clientX - down.clientX) / scale,
+        start[1] - (clientY - down.clientY) / scale,
+      ];
       place();
     });
   }
@@ -83,21 +90,31 @@ export function createStage(session) {
   element.addEventListener("contextmenu", (event) => event.preventDefault());
   element.addEventListener("wheel", (event) => {
     event.preventDefault();
-    zoom(Math.exp(-clamp(event.deltaY * (event.ctrlKey ? 10 : 2), -300, 300) / 1000), pointAt(event));
+    zoom(
+      Math.exp(-clamp(event.deltaY * (event.ctrlKey ? 10 : 2), -300, 300) / 1000),
+      pointAt(event),
+    );
   });
   new ResizeObserver(place).observe(element);
 
-  session.on(["frame", "playing", "stage", "draft", "view", "names", "marks_revision"], () => scale && load());
+  session.on(
+    ["frame", "playing", "stage", "draft", "view", "names", "marks_revision"],
+    () => scale && load(),
+  );
   // While tracking runs, only a frame that still lacks results can gain anything.
   session.on(["results_revision"], () => {
-    const complete = session.names.every(({ name, marked }) => !marked.length || name in session.sightings);
+    const complete = session.names.every(
+      ({ name, marked }) => !marked.length || name in session.sightings,
+    );
     if (scale && !session.stage && !(complete && session.tracking.running)) load();
   });
   session.on(["frame", "shown", "playing", "range", "preparing"], () => {
     const [first, last] = session.range;
     const words =
       (session.shown === null && "Opening the video…") ||
-      (!session.playing && Math.abs(session.shown - session.frame) > 3 && "Finding the exact frame…") ||
+      (!session.playing &&
+        Math.abs(session.shown - session.frame) > 3 &&
+        "Finding the exact frame…") ||
       (session.preparing && "Getting ready. The first time, this takes a little while…") ||
       ((session.frame < first || session.frame > last) && "Outside the time range");
     badge.hidden = !words;

@@ -11,11 +11,14 @@ export function timeline(session) {
   const { times } = session;
   const scale = ruler(session);
   const playhead = h(".playhead");
-  const element = h(".lanes", {},
+  const element = h(
+    ".lanes",
+    {},
     h(".lane.ruler", {}, h("span"), scale),
-    !session.project.cameras && rows(session, scale),
+    rows(session, scale),
     plots(session, scale),
-    playhead);
+    playhead,
+  );
 
   function secondsAt({ clientX }) {
     const { left, width } = scale.getBoundingClientRect();
@@ -51,13 +54,18 @@ export function timeline(session) {
     if (list && list.scrollHeight > list.clientHeight && !event.ctrlKey && !sideways) return;
     event.preventDefault();
     const [start, end] = session.span;
-    if (sideways) setSpan(session, start + (event.deltaX / scale.clientWidth) * (end - start), end - start);
+    if (sideways)
+      setSpan(session, start + (event.deltaX / scale.clientWidth) * (end - start), end - start);
     else zoomSpan(session, Math.exp(clamp(event.deltaY, -200, 200) / 400), secondsAt(event));
   });
 
   session.on(["frame"], () => {
     const [[start, end], now] = [session.span, times[session.frame]];
     if (now < start || now > end) setSpan(session, now - (end - start) / 5, end - start);
+  });
+  session.on(["definitions"], () => {
+    const { passages, midi } = session.definitions;
+    element.style.setProperty("--more-rows", (passages.length > 0) + Boolean(midi));
   });
   session.on(["frame", "span"], placePlayhead);
   new ResizeObserver(placePlayhead).observe(scale);

@@ -17,11 +17,16 @@ const REST_MS = 350;
 export function toolRail(session) {
   const rail = h(".tools", { role: "toolbar", "aria-label": "Tools" });
   const button = ([tool, { label, key }]) =>
-    h("button", {
-      title: `Key: ${key}`,
-      "aria-pressed": tool === session.tool,
-      onclick: () => session.set({ tool }),
-    }, icon(tool), label);
+    h(
+      "button",
+      {
+        title: `Key: ${key}`,
+        "aria-pressed": tool === session.tool,
+        onclick: () => session.set({ tool }),
+      },
+      icon(tool),
+      label,
+    );
   session.on(["tool"], () => show(rail, Object.entries(TOOLS).map(button)));
   return rail;
 }
@@ -75,7 +80,10 @@ export function useTools(session, stage) {
   function hover() {
     if (wantsRegion()) return hoverRegion();
     const brushing = pointer && session.tool === "brush" && !session.picking;
-    show(hovered, brushing && ring(stage.pointAt(pointer), radius(), removes(pointer) ? "removing" : ""));
+    show(
+      hovered,
+      brushing && ring(stage.pointAt(pointer), radius(), removes(pointer) ? "removing" : ""),
+    );
   }
 
   /** Without a part to add to, the server starts one. */
@@ -89,6 +97,13 @@ export function useTools(session, stage) {
     const selectNew = () =>
       fresh && session.select(session.names.findLast((one) => one.kind === "part")?.name ?? null);
     await session.change(`marks/${action}`, edit, selectNew).finally(() => show(dragged));
+  }
+
+  /** On down the list, past any landmark that was skipped. */
+  function selectNextToPlace() {
+    const place = session.names.indexOf(session.named());
+    const waiting = session.names.slice(place).find((one) => !one.marked.length);
+    if (waiting) session.select(waiting.name);
   }
 
   const uses = {
@@ -115,8 +130,12 @@ export function useTools(session, stage) {
     async brush(down, at) {
       const points = [at];
       const remove = removes(down);
-      const style = { strokeWidth: 2 * radius(), stroke: remove ? "#000" : session.named()?.colour };
-      const trace = () => show(dragged, svg("path", { class: "stroke", style, d: path([at, ...points]) }));
+      const style = {
+        strokeWidth: 2 * radius(),
+        stroke: remove ? "#000" : session.named()?.colour,
+      };
+      const trace = () =>
+        show(dragged, svg("path", { class: "stroke", style, d: path([at, ...points]) }));
       trace();
       const finished = await drag(down, (event) => {
         points.push(stage.pointAt(event));
@@ -134,10 +153,13 @@ export function useTools(session, stage) {
         if (!finished || !stage.holds(at)) return;
         if (session.named()?.kind !== "point" && !(await addName(session, "point"))) return;
         // The name is read at the click's turn, when the click before it has moved the choice on.
-        await session.change("marks/point", () => ({ name: session.selected, frame, at }), () => {
-          const waiting = session.names.find((one) => one.kind === "point" && !one.marked.length);
-          if (waiting && session.named().marked.length === 1) session.select(waiting.name);
-        });
+        let placed;
+        const edit = () => ({ name: (placed = session.named()).name, frame, at });
+        await session.change(
+          "marks/point",
+          edit,
+          () => placed.marked.length || selectNextToPlace(),
+        );
       } finally {
         show(dragged);
       }
@@ -155,9 +177,12 @@ export function useTools(session, stage) {
     const { scale, plane } = session.tab === "measure" ? session.definitions : {};
     const points = session.picking?.points ?? scale?.points ?? plane?.corners ?? [];
     const line = session.picking && pointer ? [...points, stage.pointAt(pointer)] : points;
-    show(measured,
+    show(
+      measured,
       points.map((point) => ring(point, 4 / (stage.scale() || 1), "measure")),
-      line.length > 1 && svg("path", { class: "measure", d: path(line) + (line.length > 3 ? "Z" : "") }));
+      line.length > 1 &&
+        svg("path", { class: "measure", d: path(line) + (line.length > 3 ? "Z" : "") }),
+    );
   }
 
   stage.element.addEventListener("pointerdown", (down) => {

@@ -5,12 +5,18 @@ import { nextDoubt } from "./actions.js";
 import { zoomSpan } from "./axis.js";
 import { usePlayer } from "./player.js";
 
-const SPEEDS = [[1, "True speed"], [0.5, "Half speed"], [0.25, "Quarter speed"]];
+const SPEEDS = [
+  [1, "True speed"],
+  [0.5, "Half speed"],
+  [0.25, "Quarter speed"],
+];
 
 export function transport(session) {
   usePlayer(session);
   const { times, project } = session;
-  const play = h("button.primary.play", { onclick: () => session.set({ playing: !session.playing }) });
+  const play = h("button.primary.play", {
+    onclick: () => session.set({ playing: !session.playing }),
+  });
   const now = h("span");
   const number = h("input", {
     type: "number",
@@ -32,29 +38,52 @@ export function transport(session) {
     show(play, icon(session.playing ? "pause" : "play"));
     play.ariaLabel = session.playing ? "Pause the video" : "Play the video";
   });
-  session.on(["muted"], () => show(sound, icon(session.muted || sound.disabled ? "silent" : "sound")));
+  session.on(["muted"], () =>
+    show(sound, icon(session.muted || sound.disabled ? "silent" : "sound")),
+  );
   session.on(["frame"], () => {
     now.textContent = clock(times[session.frame], 2);
     number.value = session.frame;
   });
 
-  return h(".transport.row", {},
+  return h(
+    ".transport.row",
+    {},
     iconButton("back", "One frame back", () => session.seek(session.frame - 1)),
     play,
     iconButton("forward", "One frame on", () => session.seek(session.frame + 1)),
     h("span.clock.figures", {}, now, h("span.note", {}, ` / ${clock(times.at(-1))}`)),
     h("label.row.note", {}, "Frame", number),
-    speed, sound, h(".grow"),
+    speed,
+    sound,
+    h(".grow"),
     !project.cameras && checking(session),
     iconButton("minus", "Show more time", () => zoomSpan(session, 2)),
-    iconButton("plus", "Show less time", () => zoomSpan(session, 0.5)));
+    iconButton("plus", "Show less time", () => zoomSpan(session, 0.5)),
+  );
 }
 
 function checking(session) {
-  const element = h(".row", {},
-    h("span.legend.row.note", {}, h("i.mark"), "mark", h("i.unsure"), "unsure", h("i.lost"), "lost"),
-    h("button.small", { title: "Key: D", onclick: () => nextDoubt(session, 1) },
-      icon("doubt"), "Next doubtful"));
+  const element = h(
+    ".row",
+    {},
+    h(
+      "span.legend.row.note",
+      {},
+      h("i.mark"),
+      "mark",
+      h("i.unsure"),
+      "unsure",
+      h("i.lost"),
+      "lost",
+    ),
+    h(
+      "button.small",
+      { title: "Key: D", onclick: () => nextDoubt(session, 1) },
+      icon("doubt"),
+      "Next doubtful",
+    ),
+  );
   session.on(["has_results"], () => (element.hidden = !session.has_results));
   return element;
 }

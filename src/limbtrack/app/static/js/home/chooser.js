@@ -31,9 +31,13 @@ export function chooseFile(title, choose, { projects = true } = {}) {
     show(bar, up, select(places, { class: "grow", "aria-label": "Folder", onchange }));
     const entries = folder.entries.filter(({ kind }) => projects || kind !== "project");
     const entry = ({ name, path, kind }) =>
-      h(`button.${kind}`, { onclick: () => (kind === "folder" ? visit : take)(path) },
-        icon(kind), h("span.grow.clip", {}, name),
-        kind === "project" && h("span.note", {}, "project"));
+      h(
+        `button.${kind}`,
+        { onclick: () => (kind === "folder" ? visit : take)(path) },
+        icon(kind),
+        h("span.grow.clip", {}, name),
+        kind === "project" && h("span.note", {}, "project"),
+      );
     show(list, entries.map(entry), !entries.length && h("p.soft", {}, "No videos in this folder."));
   });
 
@@ -48,9 +52,13 @@ export function chooseFile(title, choose, { projects = true } = {}) {
     onkeydown: (event) => event.key === "Enter" && allow(typed.value),
   });
 
-  const elsewhere = h(".row", {},
-    h("button", { onclick: () => allow("~") }, "Look in my home folder"), typed,
-    h("button", { onclick: () => allow(typed.value) }, "Go"));
+  const elsewhere = h(
+    ".row",
+    {},
+    h("button", { onclick: () => allow("~") }, "Look in my home folder"),
+    typed,
+    h("button", { onclick: () => allow(typed.value) }, "Go"),
+  );
   visit().then(() => list.querySelector("button")?.focus());
   return dialog({ title, wide: true, body: [bar, list, elsewhere, problem] });
 }

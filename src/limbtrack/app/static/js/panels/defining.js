@@ -15,7 +15,10 @@ const AGAINST = [
   ["downward", "Hanging down (forward is positive)"],
   ["horizontal", "Level (rising is positive)"],
 ];
-const READINGS = [["inner", "180° when straight"], ["bend", "0° when straight"]];
+const READINGS = [
+  ["inner", "180° when straight"],
+  ["bend", "0° when straight"],
+];
 // Each shape: its words, the key that it fills, the names that it asks for, and their kind.
 const SHAPES = [
   ["At a joint, between three landmarks", "joint", ["From", "Joint", "To"]],
@@ -47,12 +50,19 @@ const nameField = (placeholder) =>
 
 export function addAngle(session) {
   const details = h(".stack");
-  const shape = select(SHAPES.map(([words], place) => [place, words]), { onchange: () => ask() });
+  const shape = select(
+    SHAPES.map(([words], place) => [place, words]),
+    { onchange: () => ask() },
+  );
   function ask() {
     const [, key, labels, kind] = SHAPES[shape.value];
-    show(details, nameLists(session, labels, kind), key === "joint"
-      ? field("Reads", select(READINGS, { name: "reading" }))
-      : field("Zero is", select(AGAINST, { name: "against" })));
+    show(
+      details,
+      nameLists(session, labels, kind),
+      key === "joint"
+        ? field("Reads", select(READINGS, { name: "reading" }))
+        : field("Zero is", select(AGAINST, { name: "against" })),
+    );
   }
   ask();
   dialog({
@@ -61,7 +71,12 @@ export function addAngle(session) {
     action: "Add",
     submit: (values) => {
       const { name, reading, against } = values;
-      return append(session, "angles", { name, reading, against, [SHAPES[shape.value][1]]: chosenNames(values) });
+      return append(session, "angles", {
+        name,
+        reading,
+        against,
+        [SHAPES[shape.value][1]]: chosenNames(values),
+      });
     },
   });
 }
@@ -69,11 +84,18 @@ export function addAngle(session) {
 export function addDistance(session) {
   dialog({
     title: "New distance",
-    body: [nameField("such as hands apart"), nameLists(session, ["From", "To"]),
-      field("Measured", select(ALONG, { name: "along" }))],
+    body: [
+      nameField("such as hands apart"),
+      nameLists(session, ["From", "To"]),
+      field("Measured", select(ALONG, { name: "along" })),
+    ],
     action: "Add",
     submit: (values) =>
-      append(session, "distances", { name: values.name, along: values.along, between: chosenNames(values) }),
+      append(session, "distances", {
+        name: values.name,
+        along: values.along,
+        between: chosenNames(values),
+      }),
   });
 }
 
@@ -87,14 +109,22 @@ export async function setScale(session) {
   ]);
   if (!points) return;
   const [[x0, y0], [x1, y1]] = points;
-  const lies = Math.abs(x1 - x0) > Math.abs(y1 - y0) ? ["horizontal", "level"] : ["vertical", "upright"];
+  const lies =
+    Math.abs(x1 - x0) > Math.abs(y1 - y0) ? ["horizontal", "level"] : ["vertical", "upright"];
   dialog({
     title: "How long is it?",
     body: [
-      field("Length in centimetres", centimetres("length", true),
-        "A full keyboard is about 122.5 cm, and an octave of seven white keys 16.5 cm."),
-      h("label.row", {}, h("input", { type: "checkbox", name: "direction", value: lies[0] }),
-        `It is truly ${lies[1]}: use it to correct the camera’s tilt`),
+      field(
+        "Length in centimetres",
+        centimetres("length", true),
+        "A full keyboard is about 122.5 cm, and an octave of seven white keys 16.5 cm.",
+      ),
+      h(
+        "label.row",
+        {},
+        h("input", { type: "checkbox", name: "direction", value: lies[0] }),
+        `It is truly ${lies[1]}: use it to correct the camera’s tilt`,
+      ),
     ],
     submit: ({ length, direction = "any" }) =>
       define(session, { plane: null, scale: { points, length_m: length / 100, direction } }),
@@ -111,11 +141,17 @@ export async function setPlane(session) {
   if (!corners) return;
   dialog({
     title: "How large is the rectangle?",
-    body: h(".row.pair", {},
+    body: h(
+      ".row.pair",
+      {},
       field("Across, in centimetres", centimetres("width", true)),
-      field("Up, in centimetres", centimetres("height", false))),
+      field("Up, in centimetres", centimetres("height", false)),
+    ),
     submit: ({ width, height }) =>
-      define(session, { scale: null, plane: { corners, width_m: width / 100, height_m: height / 100 } }),
+      define(session, {
+        scale: null,
+        plane: { corners, width_m: width / 100, height_m: height / 100 },
+      }),
   });
 }
 
@@ -127,8 +163,12 @@ export function addPassage(session) {
     title: "New passage",
     body: [
       nameField("such as scales"),
-      h(".row.pair", {},
-        field("From", textInput("from", clock(from, 2))), field("To", textInput("to", clock(to, 2)))),
+      h(
+        ".row.pair",
+        {},
+        field("From", textInput("from", clock(from, 2))),
+        field("To", textInput("to", clock(to, 2))),
+      ),
       h("p.note", {}, "A passage gets figures of its own, here and in the report."),
     ],
     action: "Add",
@@ -154,16 +194,27 @@ export function addMidi(session) {
   dialog({
     title: "What was played",
     body: [
-      field("MIDI file", h("input", { type: "file", name: "file", accept: ".mid,.midi", required: true })),
-      field("It starts this many seconds into the video",
+      field(
+        "MIDI file",
+        h("input", { type: "file", name: "file", accept: ".mid,.midi", required: true }),
+      ),
+      field(
+        "It starts this many seconds into the video",
         h("input", { type: "number", name: "offset", step: "any", required: !has_sound }),
-        has_sound ? "Leave this empty, and limbtrack finds the place by listening to the video."
-          : "This video has no sound to find the place by."),
+        has_sound
+          ? "Leave this empty, and limbtrack finds the place by listening to the video."
+          : "This video has no sound to find the place by.",
+      ),
     ],
     action: "Add",
     submit: async ({ file, offset }) => {
       const offset_s = offset === "" ? null : Number(offset);
-      await session.change("midi", { file: file.name, offset_s, content: await base64(file) });
+      const sent = { file: file.name, offset_s, content: await base64(file) };
+      await session.change("midi", sent).catch(({ message }) => {
+        throw new Error(
+          /the sound/.test(message) ? `${message} Type above when it starts.` : message,
+        );
+      });
       toast("The notes are on the timeline.");
     },
   });

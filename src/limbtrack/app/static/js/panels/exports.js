@@ -6,7 +6,10 @@ const GROUPS = {
   "To read and share": {
     report: ["Report", "Plots, tables and pictures, ready to print."],
     overlay: ["Video with the parts", "Drawn as in the View tab, with sound."],
-    silhouettes: ["Video of shapes only", "No picture and no sound, for sharing footage of children."],
+    silhouettes: [
+      "Video of shapes only",
+      "No picture and no sound, for sharing footage of children.",
+    ],
   },
   "For spreadsheets": {
     measures: ["Measures", "Angles, distances and speeds on each frame."],
@@ -34,14 +37,23 @@ function lacking(session, kind) {
 
 export function exportRow(session, kind, [title, text] = GROUPS["To read and share"][kind]) {
   const url = `${session.project.base}/exports/${kind}`;
-  const [buttons, bar, problem] = [h(".row"), h("progress", { max: 1 }), h("p.problem", { role: "alert" })];
+  const [buttons, bar, problem] = [
+    h(".row"),
+    h("progress", { max: 1 }),
+    h("p.problem", { role: "alert" }),
+  ];
   const note = h("span.note");
   let asked = false; // only the tab that asked for a file downloads it
 
-  const make = h("button.small", {
-    "aria-label": `Download: ${title}`,
-    onclick: () => session.change(`exports/${kind}`, {}, () => (asked = true)).then(update),
-  }, icon("download"), "Download");
+  const make = h(
+    "button.small",
+    {
+      "aria-label": `Download: ${title}`,
+      onclick: () => session.change(`exports/${kind}`, {}, () => (asked = true)).then(update),
+    },
+    icon("download"),
+    "Download",
+  );
   const cancel = iconButton("close", "Cancel", () => session.change("exports/cancel"), "small");
   const open = h("a.button.small.primary", { href: `${url}?show=true`, target: "_blank" }, "Open");
 
@@ -56,7 +68,8 @@ export function exportRow(session, kind, [title, text] = GROUPS["To read and sha
     const advice = lacking(session, kind);
     note.textContent = `${text} ${advice}`;
     make.disabled = running || advice || !(kind === "marks" ? marked : session.has_results);
-    const wanted = mine && running ? [cancel] : [mine && finished && kind === "report" && open, make];
+    const wanted =
+      mine && running ? [cancel] : [mine && finished && kind === "report" && open, make];
     if (wanted.find(Boolean) !== buttons.firstChild) show(buttons, wanted);
     if (!asked || running) return;
     asked = false;
@@ -75,13 +88,17 @@ export function exportPanel(session, kinds) {
   session.on(["has_results", "tracking"], () => {
     caution.hidden = session.has_results && !session.tracking?.pending;
     caution.textContent = session.has_results
-      ? "Some of the video is still to be tracked. It will be a gap in what you export."
+      ? "Tracking is not finished, so an export will have gaps or lack your last corrections."
       : "Mark and track something first. Then you can download the results here.";
   });
   const group = ([title, entries]) =>
-    h("section", {}, h("h3.soft", {}, title),
+    h(
+      "section",
+      {},
+      h("h3.soft", {}, title),
       Object.entries(entries)
         .filter(([kind]) => kinds?.includes(kind) ?? true)
-        .map(([kind, words]) => exportRow(session, kind, words)));
+        .map(([kind, words]) => exportRow(session, kind, words)),
+    );
   return h(".stack", {}, caution, Object.entries(GROUPS).map(group));
 }

@@ -7,13 +7,23 @@ function resolve(schema, root) {
   if ($ref) return { ...root.$defs[$ref.split("/").at(-1)], ...own };
   if (!anyOf) return own;
   const optional = anyOf.some(({ type }) => type === "null");
-  return { ...resolve(anyOf.find(({ type }) => type !== "null"), root), ...own, optional };
+  return {
+    ...resolve(
+      anyOf.find(({ type }) => type !== "null"),
+      root,
+    ),
+    ...own,
+    optional,
+  };
 }
 
 /** A control for one value, and the function that reads it. */
 function control(schema, value) {
   if (schema.enum) {
-    const element = select(schema.enum.map((option) => [option, option]), { value });
+    const element = select(
+      schema.enum.map((option) => [option, option]),
+      { value },
+    );
     return [element, () => schema.enum[element.selectedIndex]];
   }
   if (schema.type === "boolean") {
@@ -34,7 +44,11 @@ function control(schema, value) {
     return [element, () => (element.value === "" ? null : element.valueAsNumber)];
   }
   const isList = schema.type === "array";
-  const element = h("input", { type: "text", placeholder, value: isList ? value?.join(", ") : value });
+  const element = h("input", {
+    type: "text",
+    placeholder,
+    value: isList ? value?.join(", ") : value,
+  });
   const read = () => {
     if (schema.optional && !element.value.trim()) return null;
     return isList ? element.value.split(/[,;\s]+/).filter(Boolean) : element.value;
@@ -58,8 +72,14 @@ function setting(key, schema, values, changed) {
       problem.textContent = `Not changed. ${error.message}`;
     }
   };
-  return h("label.setting", {},
-    h("span", {}, sentence(key)), element, h("span.note", {}, schema.description), problem);
+  return h(
+    "label.setting",
+    {},
+    h("span", {}, sentence(key)),
+    element,
+    h("span.note", {}, schema.description),
+    problem,
+  );
 }
 
 /**
@@ -70,10 +90,16 @@ export function schemaForm(root, keys, values, changed, table = root) {
   return keys.map((key) => {
     const schema = resolve(table.properties[key], root);
     if (!schema.properties) return setting(key, schema, values, changed);
-    return h("details", { "data-table": key },
+    return h(
+      "details",
+      { "data-table": key },
       h("summary", {}, sentence(key)),
-      h(".stack", {},
+      h(
+        ".stack",
+        {},
         h("p.note", {}, schema.description),
-        schemaForm(root, Object.keys(schema.properties), values[key], changed, schema)));
+        schemaForm(root, Object.keys(schema.properties), values[key], changed, schema),
+      ),
+    );
   });
 }

@@ -8,65 +8,98 @@ const button = (label, onclick, picture) =>
 
 function afterMarking({ running, paused, pending }) {
   if (running) return "You can look around and correct while tracking runs.";
-  if (!pending) return "Press Next doubtful to check the tracking. Then go on to Measure or Export.";
+  if (!pending)
+    return "Press Next doubtful to check the tracking. Then go on to Measure or Export.";
   return `Press ${paused ? "Resume" : "Track the rest"}. Only what your marks change is tracked again.`;
 }
 
 function step(session) {
   const entry = session.named();
   if (!entry) {
-    return ["Start here", "Click on a body part in the picture, such as the head or a hand. "
-      + "To measure posture, a template shows you which joints to click.",
-    button("Use a template", () => chooseTemplate(session))];
+    return [
+      "Start here",
+      "Click on a body part in the picture, such as the head or a hand. " +
+        "To measure posture, a template shows you which joints to click.",
+      button("Use a template", () => chooseTemplate(session)),
+    ];
   }
   const { name, kind } = entry;
   if (!entry.marked.length) {
     const waiting = session.names.filter((one) => !one.marked.length);
     const next = waiting[(waiting.indexOf(entry) + 1) % waiting.length];
-    const how = kind === "part" ? "Click on it, or drag a box around it with the Box tool."
-      : `Click ${entry.hint ?? "on it in the picture"}.`;
-    return [`Mark “${name}”`, `${how} If you cannot see it, move to a frame where you can.`,
-      next !== entry && [button("Skip", () => session.select(next.name)),
-        h("span.note", {}, `${waiting.length} left to mark`)]];
+    const how =
+      kind === "part"
+        ? "Click on it, or drag a box around it with the Box tool."
+        : `Click ${entry.hint ?? "on it in the picture"}.`;
+    return [
+      `Mark “${name}”`,
+      `${how} If you cannot see it, move to a frame where you can.`,
+      next !== entry && [
+        button("Skip", () => session.select(next.name)),
+        h("span.note", {}, `${waiting.length} left to mark`),
+      ],
+    ];
   }
 
   const hidden = button("It is hidden here", () => hide(session), "hidden");
   const clear = button("Remove this mark", () => clearMark(session));
   const sighting = session.sightings[name];
   if (entry.hidden.includes(session.shown)) {
-    return [`“${name}” is hidden here`, "Click on it on the frame where it comes back into view, "
-      + "or let limbtrack look for it.", clear];
+    return [
+      `“${name}” is hidden here`,
+      "Click on it on the frame where it comes back into view, " + "or let limbtrack look for it.",
+      clear,
+    ];
   }
   if (entry.marked.includes(session.shown)) {
     const unnamed = /^part \d+$/.test(name);
     const fresh = `Press New ${KIND_WORDS[kind]} for the next one. When all are marked, press Track.`;
-    return [`“${name}” is marked here`, session.has_results ? afterMarking(session.tracking) : fresh,
-      [unnamed && button("Give it a name", () => rename(session)), clear]];
+    return [
+      `“${name}” is marked here`,
+      session.has_results ? afterMarking(session.tracking) : fresh,
+      [unnamed && button("Give it a name", () => rename(session)), clear],
+    ];
   }
   if (!sighting) {
     const [first, last, every] = session.range;
-    const skipped = session.shown < first || session.shown > last || (session.shown - first) % every > 0;
-    const soon = session.has_results ? afterMarking(session.tracking) : "Press Track to follow it through the video.";
-    return [`“${name}” is not tracked here`, skipped ? "The time range leaves this frame out." : soon, hidden];
+    const skipped =
+      session.shown < first || session.shown > last || (session.shown - first) % every > 0;
+    const soon = session.has_results
+      ? afterMarking(session.tracking)
+      : "Press Track to follow it through the video.";
+    return [
+      `“${name}” is not tracked here`,
+      skipped ? "The time range leaves this frame out." : soon,
+      hidden,
+    ];
   }
   if (sighting.status === "lost") {
-    return [`“${name}” is lost here`, "If you can see it, click on it. If it really is out of "
-      + "sight, a gap is the right answer.", hidden];
+    return [
+      `“${name}” is lost here`,
+      "If you can see it, click on it. If it really is out of " +
+        "sight, a gap is the right answer.",
+      hidden,
+    ];
   }
-  const title = sighting.doubtful ? `limbtrack is unsure of “${name}”` : `“${name}” is tracked here`;
+  const title = sighting.doubtful
+    ? `limbtrack is unsure of “${name}”`
+    : `“${name}” is tracked here`;
   return [title, "If it is in the wrong place, click on the right one to correct it.", hidden];
 }
 
 export function guide(session) {
   const card = h(".card.stack.guide");
   let said = "";
-  session.on(["names", "selected", "sightings", "shown", "playing", "tracking", "has_results"], () => {
-    if (session.playing) return;
-    const [title, text, buttons] = step(session);
-    const content = [h("h3.clip", {}, title), h("p", {}, text), h(".row", {}, buttons)];
-    const saying = content.map((element) => element.textContent).join();
-    if (saying !== said) show(card, content);
-    said = saying;
-  });
+  session.on(
+    ["names", "selected", "sightings", "shown", "playing", "tracking", "has_results"],
+    () => {
+      if (session.playing) return;
+      const [title, text, buttons] = step(session);
+      const content = [h("h3.clip", {}, title), h("p", {}, text), h(".row", {}, buttons)];
+      const saying = content.map((element) => element.textContent).join();
+      if (saying !== said) show(card, content);
+      said = saying;
+    },
+  );
   return card;
 }

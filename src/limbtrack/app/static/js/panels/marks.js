@@ -22,12 +22,15 @@ function item(session, entry, status) {
     menu(event.currentTarget, [
       ["Rename…", () => actions.rename(session, entry)],
       entry.marked.length > 0 && ["Go to its first mark", () => session.seek(entry.marked[0])],
-      hasOthers && kind === "part" && ["Merge with another part…", () => actions.merge(session, entry)],
+      hasOthers &&
+        kind === "part" && ["Merge with another part…", () => actions.merge(session, entry)],
       hasOthers && kind === "point" && ["Move with a part…", () => actions.attach(session, entry)],
       ["Delete", () => actions.remove(session, entry)],
     ]);
   const selected = name === session.selected;
-  return h(`.item.${kind}.${selected ? "selected" : ""}`, { "data-name": name },
+  return h(
+    `.item.${kind}.${selected ? "selected" : ""}`,
+    { "data-name": name },
     h("input", {
       type: "color",
       value: colour,
@@ -35,30 +38,48 @@ function item(session, entry, status) {
       "aria-label": `Colour of ${name}`,
       onchange: ({ target }) => session.change("names/colour", { name, colour: target.value }),
     }),
-    h("button.pick", {
-      "aria-current": selected,
-      onclick: () => (selected ? null : session.select(name)),
-      ondblclick: () => actions.rename(session, entry),
-    }, h("span.clip", {}, name), status),
-    iconButton("more", `More for ${name}`, more, "small"));
+    h(
+      "button.pick",
+      {
+        "aria-current": selected,
+        onclick: () => (selected ? null : session.select(name)),
+        ondblclick: () => actions.rename(session, entry),
+      },
+      h("span.clip", {}, name),
+      status,
+    ),
+    iconButton("more", `More for ${name}`, more, "small"),
+  );
 }
 
 function editRange(session) {
   const { times, range } = session;
-  const sampling = [...new Set([1, 2, 3, 5, 10, range[2]])].map((every) =>
-    [every, every === 1 ? "Every frame" : `One frame in ${every}`]);
+  const sampling = [...new Set([1, 2, 3, 5, 10, range[2]])].map((every) => [
+    every,
+    every === 1 ? "Every frame" : `One frame in ${every}`,
+  ]);
   // Times show two decimals, so the nearest frame is the one that was meant.
   const frame = (text) => frameAt(times, parseClock(text) + 0.005);
   dialog({
     title: "Time range",
     body: [
-      h("p.soft", {}, "Only this stretch is tracked, measured and exported. The keys I and O "
-        + "start and end it at the frame that you are looking at."),
-      h(".row", {},
+      h(
+        "p.soft",
+        {},
+        "Only this stretch is tracked, measured and exported. The keys I and O " +
+          "start and end it at the frame that you are looking at.",
+      ),
+      h(
+        ".row",
+        {},
         field("From", textInput("from", clock(times[range[0]], 2), { autofocus: true })),
-        field("To", textInput("to", clock(times[range[1]], 2)))),
-      field("Track", select(sampling, { name: "every", value: range[2] }),
-        "Fewer frames are quicker, but miss fast movements."),
+        field("To", textInput("to", clock(times[range[1]], 2))),
+      ),
+      field(
+        "Track",
+        select(sampling, { name: "every", value: range[2] }),
+        "Fewer frames are quicker, but miss fast movements. A change here means tracking again.",
+      ),
     ],
     submit: ({ from, to, every }) =>
       session.change("range", { first: frame(from), last: frame(to), every: Number(every) }),
@@ -69,7 +90,11 @@ export function markPanel(session) {
   const lists = { part: h(".list"), point: h(".list") };
   const empty = {
     part: h("p.note", {}, "A part is an area, such as a hand."),
-    point: h("p.note", {}, "A landmark is one spot, such as the elbow. Angles are measured between them."),
+    point: h(
+      "p.note",
+      {},
+      "A landmark is one spot, such as the elbow. Angles are measured between them.",
+    ),
   };
   let statuses = new Map();
   const showStatuses = () =>
@@ -79,7 +104,10 @@ export function markPanel(session) {
     statuses = new Map(session.names.map((entry) => [entry, h("span.note")]));
     for (const [kind, list] of Object.entries(lists)) {
       const entries = session.names.filter((entry) => entry.kind === kind);
-      show(list, entries.map((entry) => item(session, entry, statuses.get(entry))));
+      show(
+        list,
+        entries.map((entry) => item(session, entry, statuses.get(entry))),
+      );
       empty[kind].hidden = entries.length > 0;
     }
     showStatuses();
@@ -95,16 +123,33 @@ export function markPanel(session) {
   });
 
   const add = (kind, key) =>
-    h("button.small", { title: `Key: ${key}`, onclick: () => actions.addName(session, kind) },
-      icon("plus"), `New ${actions.KIND_WORDS[kind]}`);
-  return h(".stack", {},
+    h(
+      "button.small",
+      { title: `Key: ${key}`, onclick: () => actions.addName(session, kind) },
+      icon("plus"),
+      `New ${actions.KIND_WORDS[kind]}`,
+    );
+  return h(
+    ".stack",
+    {},
     guide(session),
     h("section", {}, heading("Parts", add("part", "N")), lists.part, empty.part),
-    h("section", {},
-      heading("Landmarks",
+    h(
+      "section",
+      {},
+      heading(
+        "Landmarks",
         h("button.small.quiet.link", { onclick: () => chooseTemplate(session) }, "Template"),
-        add("point", "Shift+N")),
-      lists.point, empty.point),
-    h("section", {},
-      heading("Time range", h("button.small", { onclick: () => editRange(session) }, "Change")), range));
+        add("point", "Shift+N"),
+      ),
+      lists.point,
+      empty.point,
+    ),
+    h(
+      "section",
+      {},
+      heading("Time range", h("button.small", { onclick: () => editRange(session) }, "Change")),
+      range,
+    ),
+  );
 }

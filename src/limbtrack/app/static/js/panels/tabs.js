@@ -15,9 +15,16 @@ export function sidePanel(session, builders) {
       if (!panel.hidden && !panel.firstChild) panel.append(builders[name](session));
     }
   });
-  return h("aside.side", {},
-    h(".tabs", { role: "tablist" }, tabs.map(({ button }) => button)),
-    tabs.map(({ panel }) => panel));
+  return h(
+    "aside.side",
+    {},
+    h(
+      ".tabs",
+      { role: "tablist" },
+      tabs.map(({ button }) => button),
+    ),
+    tabs.map(({ panel }) => panel),
+  );
 }
 
 export const heading = (title, ...buttons) => h(".row", {}, h("h3.grow", {}, title), buttons);

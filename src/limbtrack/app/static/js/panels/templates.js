@@ -7,10 +7,13 @@ import { sentence } from "../common/format.js";
 export async function chooseTemplate(session) {
   const { templates } = await get("/api/templates");
   const option = ({ name, description, measures }, place) =>
-    h("label.option", {},
+    h(
+      "label.option",
+      {},
       h("input", { type: "radio", name: "name", value: name, checked: place === 0 }),
       h("strong", {}, description),
-      h("span.note", {}, `${sentence(measures.join(", "))}.`));
+      h("span.note", {}, `${sentence(measures.join(", "))}.`),
+    );
   await dialog({
     title: "What does the video show?",
     wide: true,
