@@ -31,8 +31,11 @@ class Footage:
         with closing(self.video.read(frames, self.size)) as pictures:
             yield from map(Pyramid, pictures)
 
+    def is_marked(self, frame: int) -> bool:
+        return frame in self._marked
+
     def marks_on(self, frame: int) -> Marks:
-        return self.marks.on_frame(frame) if frame in self._marked else Marks()
+        return self.marks.on_frame(frame) if self.is_marked(frame) else Marks()
 
     def areas(self, frame: int, picture: Pyramid | None = None) -> dict[str, np.ndarray]:
         """What the marks on `frame` mean, as bool pictures."""

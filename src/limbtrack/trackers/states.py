@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
+from pydantic import BaseModel
 
 from limbtrack.trackers.protocol import State
 
@@ -12,9 +13,11 @@ _fields = cache(get_type_hints)
 
 
 def pack(value: Any, key: str) -> State:
-    """Copy `value`: arrays and numbers, nested in dataclasses, named tuples and dicts by name."""
+    """Copy `value`: arrays, numbers and settings, nested in dataclasses, named tuples and dicts by name."""
     if isinstance(value, dict):
         state, inner = {key: np.array(list(value), str)}, dict(enumerate(value.values()))
+    elif isinstance(value, BaseModel):
+        return {key: np.array(value.model_dump_json())}
     elif is_dataclass(value) or isinstance(value, tuple):
         state, inner = {}, {name: getattr(value, name) for name in _fields(type(value))}
     else:
@@ -29,6 +32,8 @@ def unpack(kind: Any, state: State, key: str) -> Any:
     if get_origin(kind) is dict:
         names = enumerate(state[key].tolist())
         return {name: unpack(get_args(kind)[1], state, f"{key}.{n}") for n, name in names}
+    if issubclass(kind, BaseModel):
+        return kind.model_validate_json(state[key].item())
     if is_dataclass(kind) or issubclass(kind, tuple):
         inner = _fields(kind).items()
         return kind(**{name: unpack(hint, state, f"{key}.{name}") for name, hint in inner})

@@ -1,9 +1,9 @@
 """What a part looks like, learnt as it goes.
 
 A fern quantises five features of a cell and looks the result up in a table. Half of the ferns see
-colour and texture, and the others colour and the place within the part. Two models share their
-leaves: counts, which follow recent frames, and a logistic regression, which sees the marked frame
-again at each step so that it cannot drift away from it.
+colour and texture, and the others colour and the place within the part. There are two models:
+counts over the first half, which follow recent frames, and a logistic regression over all, which
+sees the marked frame again at each step so that it cannot drift away from it.
 """
 
 from dataclasses import dataclass
@@ -14,11 +14,15 @@ import numpy as np
 
 from limbtrack.trackers.colour import colour_planes
 from limbtrack.trackers.fusion import kernels
-from limbtrack.trackers.fusion.tune import P
+from limbtrack.trackers.patches import Pose
+from limbtrack.trackers.pictures import Window
 
 _FERNS, _LEAVES = 16, 4096
 _HALF = _FERNS // 2
 _COUNTED = 20_000  # what the counts of each fern add up to
+_MARKED_SHARE = 0.3  # of the counts, kept for ever
+_FORGETTING = 0.15  # of the other counts, at each lesson
+_MOST_KEPT = 12_000  # cells of the marked frame
 COLOUR, NEAR_COLOUR, _WIDE_COLOUR = slice(0, 3), slice(3, 6), slice(6, 9)
 _NEAR_TEXTURE, _WIDE_TEXTURE, _X, _Y = 9, 10, 11, 12
 _STEPS = np.array([28, 20, 20, 24, 18, 18, 30, 20, 20, 30, 24, 0.45, 0.45])
@@ -32,7 +36,7 @@ def _plant_ferns() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     for fern in range(_FERNS):
         chosen[fern, :3] = (3, 4, 5) if fern % 4 == 3 else (0, 1, 2)
         chosen[fern, 3:] = random.choice(context, 2, replace=False) if fern < _HALF else (_X, _Y)
-    steps = _STEPS[chosen] * np.exp(random.uniform(-0.5, 0.6, chosen.shape)) * P["step"]
+    steps = _STEPS[chosen] * np.exp(random.uniform(-0.5, 0.6, chosen.shape))
     offsets = 100 + random.uniform(size=chosen.shape)
     return chosen, (1 / steps).astype(np.float32), offsets.astype(np.float32)
 
@@ -53,8 +57,10 @@ def describe(picture: np.ndarray) -> np.ndarray:
     return features
 
 
-def find_leaves(features: np.ndarray, first: complex, step: complex) -> np.ndarray:
-    """Each fern's leaf for each cell, whose place in the part is `first + step * (x + iy)`."""
+def find_leaves(features: np.ndarray, window: Window, pose: Pose, size: float) -> np.ndarray:
+    """Each fern's leaf for each cell, for a part at `pose` that was marked with `size`."""
+    unit = 1 / (pose.turn * size)
+    first, step = (window.origin - pose.centre) * unit, window.cell * unit
     ys, xs = (np.arange(length, dtype=np.float32) for length in features.shape[1:])
     np.add(xs * step.real + first.real, ys[:, None] * -step.imag, out=features[_X])
     np.add(xs * step.imag + first.imag, ys[:, None] * step.real, out=features[_Y])
@@ -89,8 +95,10 @@ class Appearance:
         counts = np.zeros((2, _HALF, _LEAVES), np.float32)
         kernels.count_leaves(leaves[:_HALF], inside, np.arange(mask.size), _COUNTED / mask.size, counts)
         weights = np.zeros((_FERNS, _LEAVES), np.float32)
-        kernels.descend(leaves, inside, _scatter(3 * mask.size, mask.size, 0), P["rate"], weights)
-        return cls(leaves, inside, counts * P["c0"] + 0.5, counts * (1 - P["c0"]), weights)
+        kernels.descend(leaves, inside, _scatter(3 * mask.size, mask.size, 0), 0.06, weights)
+        kept = _scatter(min(mask.size, _MOST_KEPT), mask.size, 0)
+        lasting, recent = counts * _MARKED_SHARE + 0.5, counts * (1 - _MARKED_SHARE)
+        return cls(leaves.take(kept, axis=1), inside[kept], lasting, recent, weights)
 
     def look(self, leaves: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """Log-odds of each cell by its colour and texture alone, wherever it lies."""
@@ -107,11 +115,11 @@ class Appearance:
         if not len(cells):
             return
         self.lessons += 1
-        count = min(P["n"], len(cells) // 6 + 1)
+        count = min(3000, len(cells) // 6 + 1)
         sample = cells[_scatter(count, len(cells), self.lessons)]
-        self.counts *= P["keep"]
-        weight = (1 - P["keep"]) * (1 - P["c0"]) * _COUNTED / count
+        self.counts *= 1 - _FORGETTING
+        weight = _FORGETTING * (1 - _MARKED_SHARE) * _COUNTED / count
         kernels.count_leaves(leaves[:_HALF], inside, sample, weight, self.counts)
-        kernels.descend(leaves, inside, sample[: count // 2], P["srate"], self.weights)
+        kernels.descend(leaves, inside, sample[: count // 2], 0.012, self.weights)
         again = _scatter(count // 2, len(self.marked_inside), self.lessons)
-        kernels.descend(self.marked_leaves, self.marked_inside, again, P["rrate"], self.weights)
+        kernels.descend(self.marked_leaves, self.marked_inside, again, 0.035, self.weights)

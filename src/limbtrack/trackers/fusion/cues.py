@@ -1,4 +1,8 @@
-"""The evidence that a cell is the part's, as log-odds, and its sum."""
+"""The evidence that each cell of a window is the part's, as log-odds.
+
+The cues overlap, so their constants were tuned together: a negative one takes back what another
+cue has counted already. `colour` is the window's planes, and `across` the part's size in cells.
+"""
 
 import cv2
 import numpy as np
@@ -8,47 +12,97 @@ from limbtrack.trackers.fusion import kernels
 from limbtrack.trackers.fusion.maps import typical, unlikeness
 from limbtrack.trackers.fusion.motion import Motion
 from limbtrack.trackers.fusion.plate import Plate
-from limbtrack.trackers.fusion.tune import HOOK, P, W
+from limbtrack.trackers.fusion.template import Match, Overlay
 
 
-def _telling(bins: np.ndarray, sides: np.ndarray, shape: tuple[int, int], floor: float) -> np.ndarray:
-    """Log-odds of each cell's bin, by how often it occurs inside and outside the carried mask.
+def sides(motion: Motion) -> np.ndarray:
+    """1 well inside the carried mask, -1 well outside it, and 0 near its outline."""
+    return (motion.inward > 1).view(np.int8) - (motion.inward < -2).view(np.int8)
 
-    A cue that does not tell the two apart on this frame thus weighs nothing.
+
+def continuity(colour: np.ndarray, motion: Motion, ghost: np.ndarray, across: float) -> np.ndarray:
+    """Depth in the carried mask, and whose the cells of this colour nearby were."""
+    depth = np.log(1 + np.abs(motion.inward) * (20 / across))
+    depth *= np.where(motion.inward > 0, np.float32(0.88), np.float32(-0.45))
+    own, every = among_like(colour, colour_planes(motion.warped), motion.carried, 8)
+    neighbours = np.log((own + 0.03) / (np.maximum(every - own, 0) + 0.03))
+    return depth + 0.42 * neighbours - (motion.carried - 0.5) - 0.43 * ghost
+
+
+def appearance(look: np.ndarray, learnt: np.ndarray) -> np.ndarray:
+    return 0.13 * look + 0.35 * learnt
+
+
+def common_fate(
+    colour: np.ndarray, motion: Motion, sides: np.ndarray, rested: np.ndarray
+) -> np.ndarray:
+    """Moving as the part does, and being explained by the flow better than by `rested`, the
+    last picture moved with the surroundings."""
+    bins = np.empty(sides.shape, np.int32)
+    usual = max(typical(np.abs(motion.relative[sides > 0])), 0.3)
+    kernels.bin_motions(motion.relative.reshape(-1), usual, bins.reshape(-1))
+    moved = np.log((unlikeness(colour, rested) + 3) / (unlikeness(colour, motion.warped) + 3))
+    return 0.14 * _telling(bins, sides, (32, 32), 5e-4) + 0.39 * moved.clip(-1.5, 1.5)
+
+
+def background(colour: np.ndarray, plate: Plate, sides: np.ndarray) -> np.ndarray:
+    """Differing from the plate by more than the surroundings do."""
+    unlike = unlikeness(colour, plate.picture)
+    steps = 5 * np.log(unlike * (1 / (typical(unlike[sides < 0], 3) + 1.5)) + 0.3) + 8
+    bins = np.minimum(steps, 31).astype(np.int32)
+    return 0.37 * _telling(bins, sides * (plate.trust > 0.3), (1, 32), 3e-3) * plate.trust
+
+
+def marked_frame(overlay: Overlay, match: Match, look: np.ndarray, growth: float) -> np.ndarray:
+    """The marked shape, as far as it still fits. `growth` is the log of the part's fullness."""
+    shape = overlay.side * (1.33 * match.firmness + 1.87 * match.texture * overlay.fit)
+    shape += 0.6 * match.firmness * np.maximum(overlay.side, 0)
+    distance = np.log(1 + np.maximum(-overlay.shape, 0) * 20)
+    shortfall = min(max(-growth - 0.3, 0), 1.5)
+    return shape - 0.11 * distance - 0.36 * overlay.kin * (look > -1.5) + (0.43 * shortfall + 0.13)
+
+
+def smooth(colour: np.ndarray, odds: np.ndarray) -> np.ndarray:
+    """Let neighbours of like colour vote."""
+    near, _ = among_like(colour, colour, np.tanh(odds / 2), 2)
+    odds = odds.clip(-5, 5)
+    wide, weights = among_like(colour, colour, odds, 4)
+    blurred = cv2.GaussianBlur(odds, (5, 5), 1.2)
+    return 0.53 * odds + 0.47 * blurred + 0.048 * near + 0.16 * wide / weights + 0.34
+
+
+def overgrowth(motion: Motion, overlay: Overlay, growth: float) -> np.ndarray | float:
+    """What an oversized part pays at its outline, so that a hand does not climb its arm."""
+    if growth <= 0.2:
+        return 0.0
+    rim, beyond = (1.5 - motion.inward).clip(0, 2), (0.3 - 8 * overlay.shape).clip(0, 1.5)
+    return 3 * (growth - 0.2) * rim * beyond
+
+
+def right(
+    odds: np.ndarray, motion: Motion, overlay: Overlay, match: Match, growth: float, across: float
+) -> np.ndarray:
+    """The part's right to each cell against other parts. Mostly geometry, because looks cannot
+    divide neighbours of one colour: the marked shape if that holds, and else the carried mask."""
+    firm = match.firmness
+    return (
+        (12 / across * (1 - 0.9 * firm)) * motion.inward.clip(-6, 6)
+        + (1.8 + 22 * firm) * overlay.shape.clip(-1, 0.06)
+        + 1.5 * match.texture * overlay.fit * np.maximum(overlay.side, 0)
+        + 0.5 * np.tanh(odds / 3)
+        - 0.6 * min(max(growth, -0.7), 0.7) * (1 - firm)
+    )
+
+
+def _telling(
+    bins: np.ndarray, sides: np.ndarray, shape: tuple[int, int], floor: float
+) -> np.ndarray:
+    """Log-odds of each cell's bin, by how often it occurs on either side of the carried outline.
+
+    A cue that does not tell the two sides apart on this frame thus weighs nothing.
     """
     counts = np.zeros((2, shape[0] * shape[1]), np.float32)
     kernels.count_sides(bins.reshape(-1), sides.reshape(-1), counts)
     counts /= np.maximum(counts.sum(axis=1, keepdims=True), 1)
     outer, inner = (cv2.GaussianBlur(side.reshape(shape), (5, 5), 1) + floor for side in counts)
     return np.log(inner / outer).take(bins)
-
-
-def gather(colour, motion: Motion, plate: Plate, rested, across):
-    inward = motion.inward
-    inside, outside = inward > 1, inward < -2
-    sides = inside.view(np.int8) - outside.view(np.int8)
-    unlike = unlikeness(colour, plate.picture)
-    steps = np.log(unlike * (1 / (typical(unlike[outside], 3) + 1.5)) + 0.3) * 5 + 8
-    pll = _telling(np.minimum(steps, 31).astype(np.int32), sides * (plate.trust > 0.3), (1, 32), 3e-3) * plate.trust
-    bins = np.empty(inward.shape, np.int32)
-    usual = max(typical(np.abs(motion.relative[inside])), 0.3)
-    kernels.bin_motions(motion.relative.reshape(-1), usual, bins.reshape(-1))
-    mll = _telling(bins, sides, (32, 32), 5e-4)
-    still = np.log((unlikeness(colour, rested) + 3) / (unlikeness(colour, motion.warped) + 3)).clip(-1.5, 1.5)
-    n, d = among_like(colour, colour_planes(motion.warped), motion.carried, P["far"])
-    return dict(car=2 * motion.carried - 1, out=np.log(1 + np.maximum(-inward, 0) * (20 / across)), ins=np.log(1 + np.maximum(inward, 0) * (20 / across)),
-        mll=mll, pll=pll, still=still, far=np.log((n + 0.03) / (np.maximum(d - n, 0) + 0.03)))
-
-
-def fuse(cues, colour, part, window, held):
-    z = np.zeros(colour.shape[1:], np.float32)
-    for k, v in W[0].items():
-        z += cues[k] * v
-    n, d = among_like(colour, colour, np.tanh(z / 2), 2)
-    zc = z.clip(-5, 5)
-    n2, d2 = among_like(colour, colour, zc, 4)
-    c2 = dict(one=1.0, z=zc, b1u=n / 25, b2=n2 / d2, g=cv2.GaussianBlur(zc, (5, 5), 1.2))
-    odds = sum(c2[k] * v for k, v in W[1].items()) * P["gain"] + P["bias"]
-    for hook in HOOK:
-        hook(part, window, {k: np.broadcast_to(np.float32(v), z.shape) for k, v in cues.items()}, {k: np.broadcast_to(np.float32(v), z.shape) for k, v in c2.items()}, held)
-    return odds

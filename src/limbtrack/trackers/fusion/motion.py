@@ -1,6 +1,5 @@
 """How a part and its surroundings moved since the last frame."""
 
-import cmath
 import math
 from dataclasses import dataclass
 
@@ -10,11 +9,11 @@ import numpy as np
 from limbtrack.trackers.colour import colour_planes
 from limbtrack.trackers.fusion import kernels
 from limbtrack.trackers.fusion.maps import depth, mismatch, typical
-from limbtrack.trackers.fusion.tune import P
 from limbtrack.trackers.patches import Pose
 from limbtrack.trackers.pictures import SAMPLING, Pyramid, Window
 
 _REACH = 10  # cells of the coarse search, each about a fourteenth of the part's size
+_FINE_FLOW_BELOW = 3500  # cells. Larger windows get their flow at half size.
 _SHIFTS = np.arange(-_REACH, _REACH + 1)
 _DISTANCES = np.hypot(_SHIFTS[:, None], _SHIFTS).astype(np.float32)
 
@@ -32,8 +31,8 @@ def best_shift(
     searched = coarse.shifted(expected / coarse.cell).grown(_REACH)
     colours = colour_planes(before.crop(coarse))[:, ys, xs]
     planes = colour_planes(now.crop(searched))
-    costs = mismatch(planes, xs + 1j * ys, colours, P["cap"], _DISTANCES.shape)
-    y, x = divmod(int((costs + _DISTANCES * P["scost"]).argmin()), len(costs))
+    costs = mismatch(planes, xs + 1j * ys, colours, 22, _DISTANCES.shape)
+    y, x = divmod(int((costs + _DISTANCES * 0.01).argmin()), len(costs))
     return searched.origin + complex(x, y) * coarse.cell - coarse.origin
 
 
@@ -63,9 +62,8 @@ class Motion:
         """`share` lies in `earlier`; `scenery` is a guess at the surroundings' way back."""
         guess = (share < 0.5) * np.complex64((window.origin - earlier.origin + scenery) / window.cell)
         estimator = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-        estimator.setFinestScale(0 if share.size < P["small"] else P["fs"])
-        estimator.setPatchStride(P["st"])
-        estimator.setVariationalRefinementIterations(P["vr"])
+        estimator.setFinestScale(0 if share.size < _FINE_FLOW_BELOW else 1)
+        estimator.setVariationalRefinementIterations(0)
         greys = cv2.extractChannel(picture, 0), cv2.extractChannel(previous, 0)
         flow = estimator.calc(*greys, guess[..., None].view(np.float32))
         grid = np.empty_like(flow)
@@ -83,22 +81,23 @@ class Motion:
         """The surroundings' way back, in working pixels."""
         return self._way_back(self.backdrop, complex(*self.window.size) / 2)
 
-    def move(self, pose: Pose, rigidly: bool) -> Pose:
-        """`pose`, moved with the carried cells. Unless `rigidly`, it also turns and zooms."""
+    def move(self, pose: Pose, may_turn: bool) -> Pose:
+        """`pose`, moved with the carried cells, and if it `may_turn` also turned and zoomed."""
         model = _fit_affine(self.flow, self.inward > 1)
         back = complex(2 + model[0, 0] + model[1, 1], model[1, 0] - model[0, 1]) / 2
-        if rigidly or abs(back - 1) > 0.4:
+        if not may_turn or abs(back - 1) > 0.4:
             middle = (self.window.weigh(self.inward > 0)[0] - self.window.origin) / self.window.cell
             return Pose(pose.centre - self._way_back(model, middle), pose.turn)
         cell = (pose.centre - self.earlier.origin) / self.window.cell
-        return Pose(pose.centre - self._way_back(model, cell), pose.turn / back / abs(back) ** (self._rigidity(model) - 1))
+        # A hand that opens is not coming nearer: zoom counts as far as the motion is rigid.
+        back *= abs(back) ** (self._rigidity(model) - 1)
+        return Pose(pose.centre - self._way_back(model, cell), pose.turn / back)
 
     def _rigidity(self, model: np.ndarray) -> float:
-        ys, xs = np.nonzero(self.inward[::3, ::3] > 1)
-        if not len(xs):
-            return 0.0
-        miss = np.hypot(*(self.flow[ys * 3, xs * 3].T - model @ np.array([xs * 3, ys * 3, np.ones_like(xs)])))
-        return 1 / (1 + (typical(miss) / (P["zoomq"] * 0.02 * math.sqrt(9 * len(xs)))) ** 2)
+        """From 0 to 1, how well the affine `model` explains the flow of the carried cells."""
+        ys, xs = (3 * axis for axis in np.nonzero(self.inward[::3, ::3] > 1))
+        misses = self.flow[ys, xs].T - model @ np.array([xs, ys, np.ones_like(xs)])
+        return 1 / (1 + typical(np.hypot(*misses)) ** 2 / (0.0036 * max(len(xs), 1)))
 
     def with_backdrop(self, values: np.ndarray, source: Window, border: int) -> np.ndarray:
         """`values` of the last frame, moved as the surroundings moved."""

@@ -5,40 +5,49 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from limbtrack.trackers.fusion.part import Claim
-from limbtrack.trackers.fusion.tune import P
-
-
-def _in_one_piece(claim: Claim, odds: np.ndarray, contested: bool = False) -> np.ndarray:
-    """`odds` without specks, patches away from where the part has been, and pieces beyond its
-    size. Other pieces stay: something may lie across the part."""
-    count, labels, stats, _ = cv2.connectedComponentsWithStats((odds > 0).view(np.uint8))
-    if count < 2:
-        return odds
-    areas = stats[:, cv2.CC_STAT_AREA]
-    areas[0] = 0
-    stray = (np.bincount(labels[claim.near], minlength=count) == 0) | (areas < 0.006 * areas.max())
-    if count > 2:
-        in_shape = np.bincount(labels[claim.shape > 0], minlength=count) * (areas > 0)
-        if contested and P["con"] or areas[in_shape.argmax()] > 0.6 * claim.expected_cells and areas.sum() > P["crowded"] * claim.expected_cells:
-            stray |= in_shape < np.minimum(0.3 * areas, in_shape.max())
-    stray[0] = False
-    return np.where(stray[labels], np.float32(-1), odds) if stray.any() else odds
+from limbtrack.trackers.fusion.claims import Claim, Evidence
 
 
 def divide(claims: Sequence[Claim]) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each claim its final odds, and the cells that it lost to another."""
-    wishes = [_in_one_piece(claim, claim.odds) for claim in claims]
+    wishes = [_in_one_piece(claim.odds, claim.evidence) for claim in claims]
+    if len(claims) == 1:
+        return [(wishes[0], np.zeros(wishes[0].shape, bool))]
     boxes = [claim.window.corners(odds > 0) for claim, odds in zip(claims, wishes, strict=True)]
+    bids = list(zip(claims, wishes, boxes, strict=True))
     shares = []
-    for claim, wish, (low, high) in zip(claims, wishes, boxes, strict=True):
+    for claim, wish, (low, high) in bids:
         odds = wish
-        for rival, rival_wish, (rival_low, rival_high) in zip(claims, wishes, boxes, strict=True):
+        for rival, rival_wish, (rival_low, rival_high) in bids:
             gap = max(max(way.real, way.imag) for way in (low - rival_high, rival_low - high))
             if rival is not claim and gap < 2 * claim.window.cell:
                 wanted = claim.window.take(rival_wish, rival.window, -5)
                 lead = claim.right - claim.window.take(rival.right, rival.window, -50)
-                odds = np.minimum(odds, np.maximum(lead * 4, -wanted))
+                odds = np.minimum(odds, np.maximum(4 * lead, -wanted))
         taken = (odds <= 0) & (wish > 0)
-        shares.append((_in_one_piece(claim, odds, True) if taken.any() else odds, taken))
+        if taken.any():
+            odds = _in_one_piece(odds, claim.evidence, contested=True)
+        shares.append((odds, taken))
     return shares
+
+
+def _in_one_piece(
+    odds: np.ndarray, evidence: Evidence | None, contested: bool = False
+) -> np.ndarray:
+    """`odds` without specks and patches away from where the part has been. Other pieces stay,
+    since something may lie across the part, unless it is `contested` or too large with them."""
+    if not evidence:
+        return odds
+    count, labels = cv2.connectedComponents((odds > 0).view(np.uint8))
+    if count < 2 or (count == 2 and labels[evidence.near].any()):
+        return odds
+    areas, near, in_shape = (
+        np.bincount(labels[(odds > 0) & cells], minlength=count)
+        for cells in (True, evidence.near, evidence.shape > 0)
+    )
+    stray = (near == 0) | (areas < 0.006 * areas.max())
+    main, expected = areas[in_shape.argmax()], evidence.expected_cells
+    if contested or (main > 0.6 * expected and areas.sum() > 1.4 * expected):
+        stray |= in_shape < np.minimum(0.3 * areas, in_shape.max())
+    stray[0] = False
+    return np.where(stray.take(labels), np.float32(-1), odds) if stray.any() else odds

@@ -7,12 +7,15 @@ import numpy as np
 
 from limbtrack.trackers.fusion.maps import depth
 from limbtrack.trackers.fusion.part import Part
-from limbtrack.trackers.fusion.search import Hint, Scout
+from limbtrack.trackers.fusion.search import Hint
 from limbtrack.trackers.fusion.suspects import Suspect
 from limbtrack.trackers.fusion.template import Match
-from limbtrack.trackers.fusion.tune import P
 from limbtrack.trackers.patches import Pose
 from limbtrack.trackers.pictures import Pyramid
+
+_TOUCHING = 1.5  # the distance of two centres, in their parts' mean size
+_MOST_GAIN = 0.3  # from one look, so that no single frame decides
+_EVIDENCE_TO_SWAP = 1.5
 
 
 @dataclass
@@ -25,7 +28,8 @@ class Link:
 
     @classmethod
     def find(cls, part: Part, other: Part) -> Self | None:
-        if abs(part.pose.centre - other.pose.centre) > 4 * (part.size + other.size):
+        far = abs(part.pose.centre - other.pose.centre) > 4 * (part.size + other.size)
+        if far or part.lost or other.lost:
             return None
         window = part.window
         theirs = window.take(other.share, other.window, 0) > 0.5
@@ -53,38 +57,60 @@ class Twins:
     merged_for: int = 0  # frames for which they have shared what is only one part
     evidence: float = 0.0
 
-    @staticmethod
-    def look_alike(part: Part, scout: Scout, other: Part, other_scout: Scout) -> bool:
-        a, b = (each.own / max(each.own.sum(), 1e-12) for each in (scout, other_scout))
-        return np.sqrt(a * b).sum() > 0.6 and 0.6 < part.template.size / other.template.size < 1 / 0.6
+    @classmethod
+    def find(cls, one: Suspect, two: Suspect, way: complex) -> Self | None:
+        a, b = (each.scout.own / max(each.scout.own.sum(), 1e-12) for each in (one, two))
+        small, large = sorted(each.part.template.size for each in (one, two))
+        alike = np.sqrt(a * b).sum() > 0.6 and small > 0.6 * large
+        return cls(way / max(abs(way), 1e-9)) if alike else None
 
-    def watch(self, part: Part, scout: Scout, other: Part, other_scout: Scout) -> None:
+    def watch(self, one: Suspect, two: Suspect) -> None:
+        part, other = one.part, two.part
         way = other.pose.centre - part.pose.centre
         gap, gone = 2 * abs(way) / (part.size + other.size), part.lost or other.lost
-        self.apart_for = 0 if gone or gap < P["touch"] else self.apart_for + 1
-        shrunk = part.area + other.area < P["shrunk"] * (scout.area + other_scout.area)
-        merged = not gone and gap < (1 if shrunk else P["merged"])
+        self.apart_for = 0 if gone or gap < _TOUCHING else self.apart_for + 1
+        shrunk = part.area + other.area < 0.65 * (one.scout.area + two.scout.area)
+        merged = not gone and gap < (1 if shrunk else 0.3)
         self.merged_for = self.merged_for + 1 if merged else 0
         if self.apart_for and not self.evidence:
             self.layout += 0.003 * (way / abs(way) - self.layout)
 
-    def weigh(self, one: Suspect, two: Suspect, frame: Pyramid) -> tuple[Match, Match] | None:
-        """Add this frame's evidence. Returns where each belongs, once it is enough to swap them.
+    def intruder(self, one: Suspect, two: Suspect) -> Suspect | None:
+        """Where the two share what is only one part, the one that is really hidden."""
+
+        def standing(each: Suspect) -> float:
+            shown = min(each.part.area / each.scout.area, 1)
+            return 0.5 * shown + each.merit() - 0.01 * min(each.scout.unsure_for, 20)
+
+        return min(one, two, key=standing) if self.merged_for > 3 else None
+
+    def weigh(
+        self, one: Suspect, two: Suspect, frame: Pyramid, age: int
+    ) -> tuple[Match, Match] | None:
+        """Add evidence, when a look is due. Returns where each belongs, once that is enough.
 
         Looks decide where they can. Where they cannot, parts that stay the wrong way round
         after touching have more likely been confused than crossed.
         """
         part, other = one.part, two.part
+        every = 5 if self.evidence or 0 < self.apart_for < 15 else 30
+        if age % every or part.lost or other.lost:
+            return None
         way = other.pose.centre - part.pose.centre
         reversal = -(way * self.layout.conjugate()).real / max(abs(way), 1e-9)
-        if not self.evidence and reversal < -0.5 and self.apart_for > 5 and min(one.merit(), two.merit()) > -0.15:
+        at_ease = reversal < -0.5 and min(one.merit(), two.merit()) > -0.15
+        if at_ease and not self.evidence and self.apart_for > 5:
             return None
-        first, second = (a.try_at(frame, Pose(b.pose.centre)) for a, b in ((part, other), (other, part)))
-        stay = sum(max(a.merit(a.part.try_at(frame, Pose(a.part.pose.centre))), a.merit() - 0.1) for a in (one, two))
-        gain = min(max(one.merit(first) + two.merit(second) - stay, -0.3), 0.3)
+        here, there = Pose(part.pose.centre), Pose(other.pose.centre)
+        first, second = part.try_at(frame, there), other.try_at(frame, here)
+        staying = sum(
+            max(each.merit(each.part.try_at(frame, pose)), each.merit() - 0.1)
+            for each, pose in ((one, here), (two, there))
+        )
+        gain = min(max(one.merit(first) + two.merit(second) - staying, -_MOST_GAIN), _MOST_GAIN)
         loose = 1 - min(part.match.texture, other.match.texture)
-        self.evidence = max(self.evidence + gain + P["swapw"] * reversal * loose, 0.0)
-        if self.evidence < P["swap"]:
+        self.evidence = max(self.evidence + gain + _MOST_GAIN * reversal * loose, 0.0)
+        if self.evidence < _EVIDENCE_TO_SWAP:
             return None
         self.evidence = 0.0
         return first, second

@@ -16,7 +16,7 @@ Findings = dict[str, Finding | None]  # None for a part that is lost
 class Run:
     """All that a sweep remembers. On its first frame there is no picture `before`."""
 
-    crowd: Crowd = field(default_factory=Crowd)
+    crowd: Crowd
     points: PointFollower = field(default_factory=PointFollower)
     begun: dict[str, bool] = field(default_factory=dict)  # also the parts with no model yet
 
@@ -48,7 +48,7 @@ class Run:
                 if mark.name in crowd.parts:
                     crowd.hide(now, mark.name)
         findings: Findings = dict.fromkeys(self.begun)
-        findings |= {name: crowd.finding(name) for name, part in crowd.parts.items() if not part.lost}
+        findings |= crowd.findings()
         for name, area in (held | marked).items():
             status = Status.MARKED if name in marked else Status.TRACKED
             pose = crowd.parts[name].pose if name in crowd.parts else None
@@ -63,7 +63,8 @@ class Run:
         if name in self.crowd.parts or not shown:
             return
         nearest = min(shown, key=lambda marked: abs(marked - frame))
-        self.crowd.recall(footage.pyramid(nearest), footage.areas(nearest), name)
+        if name in (areas := footage.areas(nearest)):
+            self.crowd.recall(footage.pyramid(nearest), areas, name)
 
     def result(
         self,

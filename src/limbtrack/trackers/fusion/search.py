@@ -12,7 +12,7 @@ import numpy as np
 from limbtrack.trackers.colour import COLOUR_BINS, colour_bins, colour_histogram, colour_planes
 from limbtrack.trackers.fusion.maps import SQUARE, mismatch
 from limbtrack.trackers.fusion.part import Part
-from limbtrack.trackers.fusion.tune import P
+from limbtrack.trackers.fusion.template import Match
 from limbtrack.trackers.patches import Pose
 from limbtrack.trackers.pictures import Pyramid, Window
 
@@ -57,20 +57,40 @@ class Scout:
         scout.survey(part, frame, owned, rate=1.0)
         return scout
 
-    def watch(self, part: Part) -> None:
-        """Judge this frame's result."""
-        score, shown = part.match.score, not part.lost and part.fullness > 0.5
-        sure = shown and score > self.usual - P["doubt"]
+    @property
+    def is_rigid(self) -> bool:
+        return self.usual > 0.78
+
+    def watch(self, part: Part, told: bool = False) -> None:
+        """Judge this frame's result, unless the part was `told` where it is."""
+        match, shown = part.match, told or (not part.lost and part.fullness > 0.5)
+        sure = told or (shown and match.score > self.usual - 0.15)
         self.unsure_for = 0 if sure else self.unsure_for + 1
         if sure:
             self.pose = part.pose
-            self.light += 0.03 * (part.match.light - self.light)
-            self.tint += 0.03 * (part.match.tint - self.tint)
+            self.light += (1 if told else 0.03) * (match.light - self.light)
+            self.tint += (1 if told else 0.03) * (match.tint - self.tint)
         if shown:
+            # Standards settle in the first second. Later they fall slowly, or a part that has
+            # gone astray would soon pass for usual.
             self.seen += 1
-            rate = max(2 / (self.seen + 2) if self.seen < 40 else 0, 0.02 if score > self.usual else P["down"])
-            self.usual += rate * (score - self.usual)
+            early = 2 / (self.seen + 2) if self.seen < 40 else 0
+            rate = max(early, 0.02 if match.score > self.usual else 0.003)
+            self.usual += rate * (match.score - self.usual)
             self.area += max(rate, 0.01 * sure) * (part.area - self.area)
+
+    def is_remnant(self, part: Part) -> bool:
+        """Whether all that is left is a scrap of what lay beside the part."""
+        scrap = part.area < 0.35 * self.area and part.match.score < 0.35 * self.usual
+        return scrap and self.unsure_for > 2
+
+    def frames_between_tries(self, match: Match | None) -> int:
+        """How often to search, for a part that has this `match` or is lost."""
+        if not match:
+            return 1 if self.unsure_for < 60 else 3
+        if self.unsure_for > 2:
+            return 2 if self.is_rigid and self.unsure_for < 60 else 5
+        return 10 if self.is_rigid and match.score < self.usual - 0.05 else 60
 
     def survey(self, part: Part, frame: Pyramid, owned: Owned, rate: float = 0.15) -> None:
         """Note how the part differs from the whole scene."""
@@ -84,14 +104,15 @@ class Scout:
 
     def recognises(self, part: Part, frame: Pyramid) -> bool:
         """Whether `part` lies on the colours that set it apart, and they were not there before."""
-        fresh = self._fresh(frame.crop(part.window), part.window, P["decoy2"])[part.share > 0.5]
+        fresh = self._fresh(frame.crop(part.window), part.window, 1.0)[part.share > 0.5]
         usual = float((self._likeness() * self.own).sum()) / max(float(self.own.sum()), 1e-12)
-        return len(fresh) > 0 and fresh.mean() > P["fresh"] * usual
+        return len(fresh) > 0 and fresh.mean() > 0.5 * usual
 
     def _likeness(self) -> np.ndarray:
         return self.own / (self.own + self.scene * 0.3 + 1e-6)
 
-    def _fresh(self, picture: np.ndarray, window: Window, weight) -> np.ndarray:
+    def _fresh(self, picture: np.ndarray, window: Window, weight: float) -> np.ndarray:
+        """Likeness to the part, less `weight` times that of the decoys."""
         likeness = self._likeness().take(colour_bins(picture))
         return np.maximum(likeness - weight * window.take(self.decoys, self.window), 0)
 
@@ -111,7 +132,7 @@ class Scout:
         pad = math.ceil(max(np.abs(cells.real).max(), np.abs(cells.imag).max()))
         cells, wide = cells + pad * (1 + 1j), window.grown(pad)
         picture, shifts = frame.crop(wide), (window.height, window.width)
-        fresh = (self._fresh(picture, wide, P["decoy"]) * (wide.inside(frame.size) & ~owned(wide)))[None]
+        fresh = (self._fresh(picture, wide, 0.8) * (wide.inside(frame.size) & ~owned(wide)))[None]
         values, inside = template.values[:, :_SAMPLES], template.inside[:_SAMPLES]
         ring = ~inside & (values[3] < -0.5)
         costs = (
@@ -121,9 +142,10 @@ class Scout:
         )
         rows, columns = np.ogrid[: window.height, : window.width]
         places = (window.origin + (columns + 1j * rows) * window.cell).astype(np.complex64)
-        costs += 0.05 * np.log(1 + np.abs(places - self.pose.centre) / (size * (1 + self.unsure_for / 10)))
+        roaming = size * (1 + self.unsure_for / 10)
+        costs += 0.05 * np.log(1 + np.abs(places - self.pose.centre) / roaming)
         for joint, offset, slack in hints if way == 1 else ():
-            costs += P["linkw"] * np.log(1 + np.abs(places + turn * offset - joint) / slack)
+            costs += 0.1 * np.log(1 + np.abs(places + turn * offset - joint) / slack)
         return Pose(complex(places.flat[costs.argmin()]), turn)
 
 

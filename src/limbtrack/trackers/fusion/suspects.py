@@ -1,19 +1,20 @@
-"""A part with all that is known of it, for judging where it belongs."""
+"""Judging where a part belongs, by its looks, its habits and its neighbours."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from limbtrack.trackers.fusion.part import Claim, Part
+from limbtrack.trackers.fusion.claims import Claim, judge
+from limbtrack.trackers.fusion.part import Part
 from limbtrack.trackers.fusion.search import Hint, Scout
+from limbtrack.trackers.fusion.settings import FusionSettings
 from limbtrack.trackers.fusion.template import Match
-from limbtrack.trackers.fusion.tune import P
 from limbtrack.trackers.pictures import Pyramid, Window
 
-LOG = []
-DBG = []
+# Look-alikes reach lower matches than this by chance.
+_UNMISTAKABLE = 0.8
 
 
 class Suspect(NamedTuple):
@@ -23,56 +24,66 @@ class Suspect(NamedTuple):
 
     def merit(self, match: Match | None = None) -> float:
         """How well `match`, or the present one, suits the part: about 0 where it is as usual."""
-        match = match or self.part.match
-        merit = match.score - self.scout.usual
-        shade = P["light"] * abs(math.log(match.light / self.scout.light)) + P["tint"] * abs(match.tint - self.scout.tint)
-        merit -= min(max(shade - 0.02, 0), 0.25)
+        match, scout = match or self.part.match, self.scout
+        shade = 0.8 * abs(math.log(match.light / scout.light)) + 0.01 * abs(match.tint - scout.tint)
+        merit = match.score - scout.usual - min(max(shade - 0.02, 0), 0.25)
         if self.hints:
-            strain = min(abs(match.pose.place(offset) - joint) / slack for joint, offset, slack in self.hints)
-            merit += P["hint"] * (1 - min(max(strain - 0.5, 0), 2))
+            strain = min(abs(match.pose.place(h.offset) - h.joint) / h.slack for h in self.hints)
+            merit += 0.12 * (1 - min(max(strain - 0.5, 0), 2))
         return merit
 
+    @property
+    def merit_to_move(self) -> float:
+        """What another place must reach. The longer a part is lost, the less."""
+        part = self.part
+        if part.lost:
+            return -0.15 - 0.2 * min(self.scout.unsure_for / 30, 1)
+        margin = (0.02 + 0.35 * (1 - part.match.score)) * min(2 * part.fullness, 1) ** 2
+        return max(self.merit() + margin, -0.15)
 
-def recover(suspect: Suspect, frame: Pyramid, others: Sequence[Suspect]) -> tuple[Part, Claim, list[Part]] | None:
+
+class Recovery(NamedTuple):
+    part: Part
+    claim: Claim
+    ousted: list[str]  # the parts that had taken its place
+
+
+def recover(
+    suspect: Suspect, frame: Pyramid, others: Mapping[str, Suspect], settings: FusionSettings
+) -> Recovery | None:
     """The part at a better place than its present one, if one try finds such a place."""
     part, scout, hints = suspect
 
     def passed_over(window: Window) -> np.ndarray:
+        """Most tries pass over the other parts, and some over this part's present place."""
         cells = np.zeros(window.size[::-1], bool)
-        for other in others if scout.tries % 4 != 2 else ():
+        for other in others.values() if scout.tries % 4 != 2 else ():
             # A rigid part that no longer matches its mark may well be sitting on this one.
-            if other.scout.unsure_for < 4 or other.scout.usual < 0.75:
+            if other.scout.unsure_for < 4 or not other.scout.is_rigid:
                 cells |= other.part.core(window)
         return cells | part.core(window) if not part.lost and scout.tries % 5 > 2 else cells
 
     match = part.try_at(frame, scout.propose(part, frame, passed_over, hints))
-    merit, least = suspect.merit(match), -P["accept"]
-    if part.lost:
-        least -= P["accept2"] * min(scout.unsure_for / 30, 1)
-    else:
-        margin = (0.02 + P["better"] * (1 - part.match.score)) * min(2 * part.fullness, 1) ** 2
-        least = max(least, suspect.merit() + margin)
-    DBG.append((part.name, part.lost, complex(np.round(match.pose.centre)), round(match.score, 2), round(merit, 2), round(least, 2)))
-    if merit < least:
+    merit = suspect.merit(match)
+    if merit < suspect.merit_to_move:
         return None
     moved = part.moved_to(frame, match)
     if match.score < 0.75 and not scout.recognises(moved, frame):
-        DBG.append('stale')
         return None
-    shape, ousted = moved.share > 0, []
-    for other in others:
-        shared = np.count_nonzero(shape & other.part.core(moved.window))
-        theirs = shared * moved.window.cell**2 / other.part.area
-        if shared > 0.3 * shape.sum() and (theirs > 0.4 or match.texture < 0.8) or theirs > 0.6:
-            if not (match.texture > 0.8 or hints and match.score > 0.6) or merit < other.merit() + P["steal"]:
-                DBG.append('owned')
+    ousted = []
+    may_oust = match.texture > _UNMISTAKABLE or (hints and match.score > 0.6)
+    for name, other in others.items():
+        window = moved.window
+        shared = np.count_nonzero((moved.odds > 0) & other.part.core(window)) * window.cell**2
+        ours, theirs = shared / moved.area, shared / other.part.area
+        # A small part may lie in front of a large one, as an arm before the trunk.
+        if theirs > 0.6 or (ours > 0.3 and (theirs > 0.4 or match.texture < _UNMISTAKABLE)):
+            if not may_oust or merit < other.merit() + 0.08:
                 return None
             if theirs > 0.5:
-                ousted.append(other.part)
-    claim = moved.claim(frame, frame)
-    found = claim.odds > 0
-    if found.sum() < 0.3 * claim.expected_cells or claim.looks[found].mean() < 0:
-        DBG.append('claim')
+                ousted.append(name)
+    claim = judge(moved, frame, frame, settings)
+    assert claim.evidence
+    if claim.area < 0.3 * moved.expected_size**2 or claim.evidence.learnt[claim.odds > 0].mean() < 0:
         return None
-    LOG.append((part.name, part.lost, round(part.match.score, 2), round(merit, 2), [o.name for o in ousted]))
-    return moved, claim, ousted
+    return Recovery(moved, claim, ousted)

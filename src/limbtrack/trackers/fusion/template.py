@@ -8,24 +8,39 @@ import cv2
 import numpy as np
 
 from limbtrack.trackers.fusion.appearance import NEAR_COLOUR
-from limbtrack.trackers.fusion.maps import depth, typical
-from limbtrack.trackers.fusion.tune import P
+from limbtrack.trackers.fusion.maps import depth, unlikeness
 from limbtrack.trackers.patches import UNSEEN, Pose, align, correlation
 from limbtrack.trackers.pictures import Window
 
-_SAMPLES = 500
+_SAMPLES = 400
+_COLOUR_TOLERANCE = 10
+_STIFFNESS = 1200.0  # the cost of moving by the part's size from where the flow put it
 
 
 class Match(NamedTuple):
     pose: Pose
     texture: float  # 0 to 1: how well the colours inside agree with the marked ones
     silhouette: float  # 0 to 1: how well what looks like the part fills the marked shape
-    light: float  # brightness now, over brightness when marked
+    light: float = 1.0  # brightness now, over brightness when marked
     tint: complex = 0j  # how the hue has changed since, along its two axes
 
     @property
     def score(self) -> float:
         return (self.texture + self.silhouette) / 2
+
+    @property
+    def firmness(self) -> float:
+        """Near 1 only where the part is rigid and in full view, so that its pose is exact."""
+        return self.texture**4
+
+
+class Overlay(NamedTuple):
+    """The marked frame, laid over a window."""
+
+    shape: np.ndarray  # depth in the marked mask, in units of the part's size
+    side: np.ndarray  # 1 inside and -1 outside, softened at the outline
+    fit: np.ndarray  # 0 to 1: how like the marked colour each cell is
+    kin: np.ndarray
 
 
 def matched_planes(features: np.ndarray, look: np.ndarray, cells_across: float) -> np.ndarray:
@@ -84,6 +99,14 @@ class Template:
         back = 1 / pose.turn
         return window.take(values, self.window, None, back, self.centre - pose.centre * back)
 
+    def overlay(self, match: Match, window: Window, colour: np.ndarray, across: float) -> Overlay:
+        shape, kin, picture = (
+            self.place(values, match.pose, window)
+            for values in (self.shape, self.kin, self.picture)
+        )
+        unlike = unlikeness(colour, cv2.multiply(picture, (match.light, 1, 1, 1)))
+        return Overlay(shape, np.tanh(shape * (across / 2)), 144 / (144 + unlike * unlike), kin)
+
     def corners(self, pose: Pose) -> tuple[complex, complex]:
         """The box around the samples at `pose`."""
         places = pose.centre + pose.turn * self.offsets
@@ -94,18 +117,17 @@ class Template:
         """The best match near `pose`. Colour counts as far as it agreed on the `last` frame."""
         across = self.size * abs(pose.turn) / window.cell
         weights = np.empty_like(self.values)
-        weights[:3] = self.inside * (max(last.texture, 0.2) / P["ctol"])
-        weights[3] = (1 - P["lf"] * last.texture**4) / P["ltol"]
+        weights[:3] = self.inside * (max(last.texture, 0.2) / _COLOUR_TOLERANCE)
+        weights[3] = 2 - 1.4 * last.firmness
         wanted = self.values.copy()
         wanted[0] *= last.light
-        stiff = P["stiff"] * 25**2
-        stiffness = (stiff / across**2, P["sz"] * stiff, P["sa"] * stiff)
+        stiffness = (_STIFFNESS / across**2, 4 * _STIFFNESS, _STIFFNESS / 2)
         pose, found = align(planes, window, self.offsets, wanted, weights, pose, stiffness)
         seen = found[0] < UNSEEN
         chosen = seen & self.inside
-        changes = (found - self.values)[:, chosen]
-        light = 1 + typical(changes[0] / (self.values[0, chosen] + 10))
-        tint = complex(typical(changes[1]), typical(changes[2]))
+        changes = (found - self.values)[:3, chosen]
+        changes[0] /= self.values[0, chosen] + 10
+        brighter, *tint = np.sort(changes)[:, chosen.sum() // 2].tolist() if chosen.any() else [0] * 3
         miss = float(np.abs(found[3] - wanted[3])[seen].mean()) if seen.any() else 1.0
         texture = correlation(found, wanted, self.inside, 0.5)
-        return Match(pose, texture, max(1 - miss, 0), min(max(light, 0.5), 2), tint)
+        return Match(pose, texture, max(1 - miss, 0.0), min(max(1 + brighter, 0.5), 2.0), complex(*tint))

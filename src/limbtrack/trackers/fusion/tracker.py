@@ -7,6 +7,7 @@ import numpy as np
 
 from limbtrack.model import FrameResult, Mask, PartMark
 from limbtrack.trackers.footage import Footage
+from limbtrack.trackers.fusion.crowd import Crowd
 from limbtrack.trackers.fusion.run import Run
 from limbtrack.trackers.outline import outline
 from limbtrack.trackers.protocol import Stretch, Sweep
@@ -25,7 +26,7 @@ class FusionTracker:
 
     def track(self, sweep: Sweep) -> Generator[Stretch, None, None]:
         footage = Footage(sweep.video, sweep.marks)
-        run = unpack(Run, sweep.state, "fusion") if sweep.state else Run()
+        run = unpack(Run, sweep.state, "fusion") if sweep.state else Run(Crowd(self._settings))
         before = footage.pyramid(run.points.frame) if sweep.state else None
         # Results wait while two look-alikes may have been swapped, so that they can be put right.
         held: list[FrameResult] = []
@@ -36,13 +37,7 @@ class FusionTracker:
                     held = [run.put_right(result) for result in held]
                 held.append(run.result(footage, frame, before, now, sweep.known, findings))
                 before = now
-                marks = footage.marks_on(frame)
-                if (
-                    not run.crowd.undecided
-                    or len(held) == _MOST_HELD
-                    or frame == sweep.frames[-1]
-                    or marks.parts
-                    or marks.points
-                ):
+                full = len(held) == _MOST_HELD or frame == sweep.frames[-1]
+                if full or footage.is_marked(frame) or not run.crowd.undecided:
                     yield Stretch(held, lambda: pack(run, "fusion"))
                     held = []
