@@ -14,7 +14,7 @@ from scipy.spatial.transform import Rotation
 import limbtrack
 from limbtrack.cameras.calibration import Calibration, read_calibration
 from limbtrack.cameras.camera import Camera
-from limbtrack.demo.rig import BOARD, Rig
+from limbtrack.demo.rig import BOARD, Film, Rig
 from limbtrack.model import Marks, PointMark, Sighting, Status
 from limbtrack.project.store import Stored
 
@@ -134,9 +134,9 @@ def long_recording(folder: Path, minutes: float) -> None:
         pixels = camera.project(rest + sway) + chance.normal(0, 0.7, (frames, len(names), 2))
         fates = chance.random(pixels.shape[:2])
         pixels[fates < 0.03] += 80
-        blank = np.broadcast_to(np.uint8(0), (frames, 1080, 1920, 3))
+        blank = Film(lens.size, np.arange(frames) / 30, lambda _: np.zeros((1080, 1920, 3)), 0)
         marks = Marks(points=tuple(PointMark(name, 0, (0, 0)) for name in names))
-        project = limbtrack.Project.create(folder / f"long{number}", blank, marks, fps=30)
+        project = limbtrack.Project.create(folder / f"long{number}", blank, marks)
         lost = Stored(Sighting(Status.LOST), 0)
         for start in range(0, frames, 1000):
             rows = {

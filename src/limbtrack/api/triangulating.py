@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from limbtrack.api.aligning import clocks_by_sound, given_clocks
-from limbtrack.cameras.body.passes import BodyPasses, Film, body_joints
+from limbtrack.cameras.body.passes import BodyPasses, body_joints
+from limbtrack.cameras.body.reel import Film
 from limbtrack.cameras.calibration import Calibration, in_metres, read_calibration
 from limbtrack.cameras.checks import check_agreement, report_gaps
 from limbtrack.cameras.clock import Clock

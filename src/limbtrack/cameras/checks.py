@@ -51,9 +51,7 @@ def report_gaps(sights: Sights, paths: Paths) -> None:
         if gap > _MANY_GAPS
     ]
     if shares:
-        warn(
-            f"fewer than two cameras agree for part of the time, which leaves gaps: {', '.join(shares)}"
-        )
+        warn(f"there are gaps where fewer than two cameras agree: {', '.join(shares)}")
 
 
 def _agreement(views: np.ndarray, used: np.ndarray) -> np.ndarray:

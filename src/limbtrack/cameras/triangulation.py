@@ -155,7 +155,7 @@ def _choose(
             if view[first, 2] <= 0 or view[second, 2] <= 0 or best_set & pair == pair:
                 continue
             for c in range(cameras):
-                pulls[c] = c == first or c == second
+                pulls[c] = pair >> c & 1
             _intersect(poses, view, pulls, point, inverse)
             _measure(poses, focals, view, point, misses, scales)
             support, members = 0.0, 0

@@ -54,7 +54,8 @@ def stand_up(bundle: Bundle, flat: bool) -> list[Camera]:
     corners = [moved(bundle.poses[moment], bundle.board.corners()) for moment in moments[:2]]
     origin = corners[0].mean(axis=0)
     if flat:
-        if np.linalg.norm(corners[1] - corners[0], axis=1).max() > _LYING_STILL:
+        moves = corners[1][np.array(bundle.board.symmetries())] - corners[0]
+        if np.linalg.norm(moves, axis=2).max(axis=1).min() > _LYING_STILL:
             raise InputError(
                 "the board is not lying still when it first shows; film it lying level for a "
                 "few seconds before you pick it up, or leave out --flat"

@@ -52,32 +52,41 @@ class Pianist:
     def pose(self, time: float) -> tuple[dict[str, np.ndarray], list[Capsule]]:
         """The joints' centres, and the body around them."""
         lean, sway, turn = self._trunk(time)
-        turned = cv2.Rodrigues(np.radians([-10 - 8 * lean, 7 * sway, 10 * turn]))[0]
-        seat, front = np.array([0, 0, 0.56]), turned @ _Y
+        seat = np.array([0, 0, 0.56])
+
+        def turned(height: float) -> np.ndarray:
+            """The pelvis stays on the bench, so the spine twists more the higher it is."""
+            twist = 10 * turn * min(height / 0.4, 1)
+            return cv2.Rodrigues(np.radians([-10 - 8 * lean, 7 * sway, twist]))[0]
 
         def trunk(x: float, y: float, z: float) -> np.ndarray:
-            return seat + turned @ (x, y, z)
+            return seat + turned(z) @ (x, y, z)
+
+        front = turned(0.4) @ _Y
 
         joints = {"neck": trunk(0, 0, 0.54)}
         body = [
-            Capsule(trunk(0, 0, 0.05), trunk(0, 0, 0.41), 0.11, front, _SHIRT),
+            Capsule(trunk(0, 0, 0.05), trunk(0, 0, 0.2), 0.11, turned(0.1) @ _Y, _SHIRT),
+            Capsule(trunk(0, 0, 0.2), trunk(0, 0, 0.41), 0.11, turned(0.3) @ _Y, _SHIRT),
             Capsule(trunk(0, 0, 0.5), trunk(0, 0.01, 0.62), 0.05, front, _SKIN),
             Capsule(trunk(0, 0.035, 0.66), trunk(0, 0.025, 0.71), 0.078, front, _SKIN),
             Capsule(trunk(0, 0.0, 0.70), trunk(0, 0.01, 0.73), 0.085, front, _HAIR),
         ]
         for side, x in SIDES.items():
-            hip, shoulder = seat + (0.09 * x, 0, 0), trunk(0.18 * x, 0, 0.48)
-            knee, ankle = hip + (0.04 * x, 0.42, -0.03), hip + (0.03 * x, 0.47, -0.48)
+            hip, shoulder = seat + 0.09 * x * _X, trunk(0.18 * x, 0, 0.48)
+            knee, ankle = hip + np.array([(0.04 * x, 0.42, -0.03), (0.03 * x, 0.47, -0.48)])
             elbow, wrist, knuckle = self._arm(side, time, shoulder)
             places = (shoulder, elbow, wrist, knuckle, hip)
             joints |= {f"{side} {name}": at for name, at in zip(_JOINTS, places, strict=True)}
+            waist = trunk(0.065 * x, 0, 0.24)
             hinge = np.cross(elbow - shoulder, wrist - elbow)
             body += [
-                Capsule(trunk(0.06 * x, 0, 0.08), trunk(0.075 * x, 0, 0.4), 0.095, front, _SHIRT),
+                Capsule(trunk(0.06 * x, 0, 0.08), waist, 0.095, turned(0.15) @ _Y, _SHIRT),
+                Capsule(waist, trunk(0.075 * x, 0, 0.4), 0.095, turned(0.32) @ _Y, _SHIRT),
                 Capsule(trunk(0.03 * x, 0, 0.505), shoulder, 0.052, front, _SHIRT),
                 Capsule(hip, knee, 0.08, _Z, _TROUSERS),
                 Capsule(knee, ankle, 0.055, _Y, _TROUSERS),
-                Capsule(ankle - 0.04 * _Z, ankle + (0, 0.16, -0.045), 0.04, _Z, _HAIR),
+                Capsule(ankle - 0.04 * _Z, ankle + 0.16 * _Y - 0.045 * _Z, 0.04, _Z, _HAIR),
                 Capsule(shoulder, 0.45 * shoulder + 0.55 * elbow, 0.05, hinge, _SHIRT),
                 Capsule(shoulder, elbow, 0.041, hinge, _SKIN),
                 Capsule(elbow, (elbow + wrist) / 2, 0.036, hinge, _SKIN),

@@ -120,7 +120,7 @@ class Rig:
 
         def draw(time: float) -> np.ndarray:
             room, _, directions = self._room(camera)
-            to_board = np.linalg.inv(self._board_pose(board, start + time))
+            to_board = np.linalg.inv(self.board_pose(board, start + time))
             eye = moved(to_board, lens.centre).astype(np.float32)
             rays = cv2.transform(directions, to_board[:3, :3])
             with np.errstate(divide="ignore", invalid="ignore"):
@@ -138,7 +138,7 @@ class Rig:
         draw_capsules(picture, depths, self.cameras[camera], directions, body, self._textures)
         return picture, depths
 
-    def _board_pose(self, board: Board, time: float) -> np.ndarray:
+    def board_pose(self, board: Board, time: float) -> np.ndarray:
         centred = rigid(np.zeros(3), -board.square / 2 * np.array([board.columns, board.rows, 0]))
         if time < 1:
             return rigid(np.array([math.pi, 0, 0]), np.array([0, 0.55, 0.77])) @ centred

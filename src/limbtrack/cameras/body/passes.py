@@ -1,8 +1,8 @@
 """Where the cameras' own tracks of the skeleton are in doubt, following the body instead."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from contextlib import closing
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -10,28 +10,22 @@ from scipy.ndimage import minimum_filter1d
 
 from limbtrack.cameras.body.fitting import Pins, Ties
 from limbtrack.cameras.body.follower import BodyFollower
+from limbtrack.cameras.body.reel import Film, Reel
 from limbtrack.cameras.camera import Camera
 from limbtrack.cameras.clock import frame_time, nearest, resample, runs
 from limbtrack.cameras.sights import Paths, Sights
 from limbtrack.cameras.skeleton import Link, braces, lengths_of
 from limbtrack.cameras.triangulation import tolerances_of
 from limbtrack.model import Progress
-from limbtrack.video.protocol import Video
 
 _TIGHT = 0.0012  # of the diagonal: the error of tracks that have not drifted
 # How far the body may stray, in metres, from a point on which three or two tracks agree tightly.
 _SURE_SLACK, _LIKELY_SLACK = 0.01, 0.03
-_PIXELS_A_METRE = 250
+_PIXELS_A_METRE = 360
 _LEAST_SPELL_S = 0.3  # agreement that is over sooner may be chance
 _LEAST_SUPPORT = 0.25
 _ADULT_LINK = 0.25  # metres. The follower's sizes are an adult's, so smaller skeletons are scaled.
-_LONGEST_LAG = 0.75  # steps
-
-
-@dataclass(frozen=True, eq=False)
-class Film:
-    video: Video
-    times: np.ndarray  # of its frames, on the common clock
+_SUPPORT = 4  # the first column of it in what is found, after a place and a miss
 
 
 def body_joints(paths: Paths, links: Sequence[Link]) -> list[int]:
@@ -97,60 +91,31 @@ class BodyPasses:
 
     def _follow(self, first: int, last: int, start: np.ndarray) -> np.ndarray:
         """For each frame between, rising: each joint's place, miss, and cameras' support."""
-        times, direction = self._sights.times, 1 if last > first else -1
-        # Steps are the first camera's frames, tracked or not, but no finer than the slowest's.
-        own = self._films[0].times
-        stride = max(
-            round(max(frame_time(film.times) for film in self._films) / frame_time(own)), 1
-        )
-        ends = nearest(own, times[[first, last]])
-        moments = own[[*range(ends[0], ends[1], direction * stride), ends[1]]]
-        step = direction * stride * frame_time(own)
-        cameras = [
-            _working(camera.in_units(self._unit), start / self._unit)
-            for camera in self._sights.cameras
-        ]
-        zooms = np.array(
-            [a.focal / b.focal for a, b in zip(self._sights.cameras, cameras, strict=True)]
-        )
-        found = np.full((len(moments), len(start), 4 + len(cameras)), np.nan)
-        found[0] = np.column_stack(
-            [start, np.zeros(len(start)), np.ones((len(start), len(cameras)))]
-        )
-        numbers = [nearest(film.times, moments) for film in self._films]
-        lags = (
-            np.array([f.times[n] - moments for f, n in zip(self._films, numbers, strict=True)]).T
-            / step
-        )
-        usable = np.abs(lags) <= _LONGEST_LAG
-        for camera, own_numbers in enumerate(numbers):
-            usable[1:, camera] &= np.diff(own_numbers) != 0
-        rows, lost = nearest(times, moments), np.zeros(len(start), bool)
-        with ExitStack() as stack:
-            readers = [
-                stack.enter_context(
-                    closing(film.video.read(own_numbers[wanted].tolist(), camera.size))
-                )
-                for film, own_numbers, wanted, camera in zip(
-                    self._films, numbers, usable.T, cameras, strict=True
-                )
-            ]
-            follower = BodyFollower(cameras, self._ties, start / self._unit)
-            for at, row in enumerate(rows):
-                pictures = {c: (next(readers[c]), lags[at, c]) for c in np.flatnonzero(usable[at])}
-                if at == 0:
-                    follower.start(pictures, self._speeds(first, direction) * step / self._unit)
-                    continue
-                exact = abs(times[row] - moments[at]) < abs(step) / 4
-                fit = follower.step(
-                    pictures, self._pins(row, lost) if exact else Pins.none(len(start))
-                )
-                lost = (fit.support > _LEAST_SUPPORT).sum(axis=1) < 2
+        times, unit = self._sights.times, self._unit
+        direction = 1 if last > first else -1
+        reel = Reel(self._films, times[first], times[last])
+        cameras = [_working(camera.in_units(unit), start / unit) for camera in self._sights.cameras]
+        zooms = np.divide(*([c.focal for c in rig] for rig in (self._sights.cameras, cameras)))
+        follower = BodyFollower(cameras, self._ties, start / unit)
+        support = np.tile(reel.running[:, 0], (len(start), 1)).astype(float)
+        found = np.zeros((len(reel.moments), len(start), _SUPPORT + len(cameras)))
+        found[0] = np.column_stack([start, np.zeros(len(start)), support])
+        rows = nearest(times, reel.moments)
+        with closing(reel.read([camera.size for camera in cameras])) as frames:
+            follower.start(next(frames), self._speeds(first, direction) * reel.step / unit)
+            for at, pictures in enumerate(frames, 1):
+                pins = Pins.none(len(start))
+                if abs(times[rows[at]] - reel.moments[at]) < abs(reel.step) / 4:
+                    pins = self._pins(rows[at], lost=~_borne_out(found[at - 1]))
+                fit = follower.step(pictures, pins)
+                # A camera without a new picture stands by what it said of the last.
+                support *= reel.running[:, at]
+                support[:, list(pictures)] = fit.support[:, list(pictures)]
                 misses = np.average(fit.misses * zooms, axis=1, weights=fit.support + 1e-9)
-                found[at] = np.column_stack([fit.joints * self._unit, misses, fit.support])
-                self._advance(abs(row - rows[at - 1]))
+                found[at] = np.column_stack([fit.joints * unit, misses, support])
+                self._advance(abs(rows[at] - rows[at - 1]))
         span = times[min(first, last) : max(first, last) + 1]
-        return resample(moments[::direction], found[::direction], span)
+        return resample(reel.moments[::direction], found[::direction], span)
 
     def _speeds(self, row: int, direction: int) -> np.ndarray:
         other = row + direction
@@ -179,8 +144,8 @@ class BodyPasses:
 
     def _keep(self, stretch: range, found: np.ndarray) -> None:
         """Joints that two cameras bear out replace those of the separate tracks."""
-        supported = found[..., 4:] > _LEAST_SUPPORT
-        rows, joints = np.nonzero((supported.sum(axis=2) >= 2) & (self._marks[stretch] < 2))
+        supported = found[..., _SUPPORT:] > _LEAST_SUPPORT
+        rows, joints = np.nonzero(_borne_out(found) & (self._marks[stretch] < 2))
         entries = stretch.start + rows, np.array(self._joints)[joints]
         paths, places = self._paths, found[rows, joints, :3]
         paths.positions[entries], paths.errors[entries] = places, found[rows, joints, 3]
@@ -200,9 +165,13 @@ def _from_to(first: int, last: int) -> range:
     return range(first, last + 1) if last >= first else range(first, last - 1, -1)
 
 
+def _borne_out(found: np.ndarray) -> np.ndarray:
+    return (found[..., _SUPPORT:] > _LEAST_SUPPORT).sum(axis=-1) >= 2
+
+
 def _blend(found: np.ndarray, other: np.ndarray, share: np.ndarray) -> None:
     """Fade `found` into `other`, but take either whole where the cameras bear out only that one."""
-    good, other_good = ((x[..., 4:] > _LEAST_SUPPORT).sum(axis=2) >= 2 for x in (found, other))
+    good, other_good = _borne_out(found), _borne_out(other)
     shares = np.where(good == other_good, share[:, None], other_good)
     found += shares[..., None] * (other - found)
 

@@ -13,7 +13,7 @@ from limbtrack.cameras.camera import Camera
 
 # Neighbouring measurements share their errors, so each is trusted far less than its noise says.
 _FLOW_DOUBT, _FLOW_SOFTNESS, _EDGE_DOUBT = 0.02, 0.006, 0.02  # metres
-_FIRST_LOOK_TRUST, _LAST_LOOK_TRUST = 0.2, 0.03
+_FIRST_LOOK_TRUST, _LAST_LOOK_TRUST = 0.2, 0.015
 _RESEMBLANCE_POWER = 3  # a pattern that no longer matches soon stops counting
 _FLOW_WINDOW = (11, 11)
 _COLOUR_RATE = 0.2
@@ -21,6 +21,7 @@ _COLOUR_RATE = 0.2
 COARSE, FINE = 2.5, 1.0  # blurs, in pixels
 _MARGIN = 0.25  # metres that a limb may move from where it is expected
 _LEAST_LIKENESS = 0.1
+_LEAST_SHOWING = 0.4
 _CLEAR_RESEMBLANCE = 0.7
 _FITTING = 0.02  # metres between an edge and the outline
 _IS_INNER = np.isin(STATIONS, STATIONS[INNER])
@@ -57,6 +58,7 @@ class Watcher:
         self._grey = self._last_grey = self._owners.copy()
         self._first: dict[float, Skin] = {}
         self._last: dict[float, Skin] = {}
+        self._blocked = False
         self._resemblance = np.zeros(limbs)  # to the first look
         self._showing = np.ones(limbs, bool)  # whether each limb looks as it should
 
@@ -113,7 +115,7 @@ class Watcher:
         trust = strength**2 * ~hidden(self._owners, rim).any(axis=-1) * _IS_INNER[:, None]
         outward = np.stack([layout.across, -layout.across], axis=1)[:, None] @ layout.slopes
         self._edges = beyond, trust
-        return _planes(layout, outward, beyond, trust / _EDGE_DOUBT**2, reach)
+        return _planes(layout, outward, beyond, trust * (not self._blocked) / _EDGE_DOUBT**2, reach)
 
     def thickness(self, radii: np.ndarray, among_others: bool) -> np.ndarray:
         """How well each of `radii` would suit each station: (L, S, K)."""
@@ -142,6 +144,10 @@ class Watcher:
         likeness = (self._outliner.likeness(self._picture, core) * open_).sum(axis=(1, 2, 3))
         likeness /= np.maximum(open_.sum(axis=(1, 2, 3)), 1)
         self._showing = (likeness > _LEAST_LIKENESS) | (self._resemblance > _CLEAR_RESEMBLANCE)
+        # Where something hides most limbs, the few that seem to show are its own blotches.
+        in_view = (open_ & self.camera.shows(core)).any(axis=(1, 2, 3))
+        self._blocked = self._showing.sum() <= _LEAST_SHOWING * in_view.sum()
+        self._showing &= not self._blocked
         beyond, trust = self._edges
         trust = trust * self._showing[:, None, None]
         fitting = trust * (np.abs(beyond) < _FITTING)
@@ -167,8 +173,7 @@ class Watcher:
     def learn(self, tips: np.ndarray, anew: bool = False) -> None:
         if anew:
             self._outliner = Outliner(len(tips), self._owners.shape)
-        # Something that hides most of the body is no part of the room.
-        if self._showing.mean() > 0.3:
+        if not self._blocked:
             rates = self._showing * (1.0 if anew else _COLOUR_RATE)
             self._outliner.learn_colours(
                 self._picture, self._layout, self._owners, self._radii, rates
