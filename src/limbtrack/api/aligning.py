@@ -1,12 +1,11 @@
 """Putting several cameras on the first one's clock."""
 
 import math
-from collections.abc import Sequence
-
-import numpy as np
+from collections.abc import Mapping, Sequence
 
 from limbtrack.cameras.clock import Clock
 from limbtrack.errors import InputError, warn
+from limbtrack.video.base import Source
 from limbtrack.video.protocol import Video
 from limbtrack.video.sound import has_sound, read_sound
 
@@ -29,8 +28,12 @@ def given_clocks(offsets: Sequence[float] | str, count: int) -> list[Clock]:
 
 def clocks_by_sound(videos: Sequence[Video | None], names: Sequence[str]) -> list[Clock]:
     """Cameras whose sound does not settle it are taken to start with the first."""
-    audible = [number for number, video in enumerate(videos) if video and has_sound(video)]
-    clocks = _match(videos, audible) if len(audible) > 1 else {}
+    audible = {
+        number: video
+        for number, video in enumerate(videos)
+        if isinstance(video, Source) and has_sound(video)
+    }
+    clocks = _match(audible) if len(audible) > 1 else {}
     origin = clocks.get(0, Clock())
     clocks = {n: Clock(c.offset - origin.offset, c.rate) for n, c in clocks.items()}
     if unknown := [name for number, name in enumerate(names) if number not in clocks]:
@@ -43,14 +46,12 @@ def clocks_by_sound(videos: Sequence[Video | None], names: Sequence[str]) -> lis
     return [clocks.get(number, Clock()) for number in range(len(videos))]
 
 
-def _match(videos: Sequence[Video | None], audible: Sequence[int]) -> dict[int, Clock]:
+def _match(audible: Mapping[int, Source]) -> dict[int, Clock]:
     """Each camera is matched to any that is already placed, since far ones may share little."""
     from limbtrack.motion.alignment import SOUND_RATE, match_onsets, sound_onsets
 
-    onsets: dict[int, np.ndarray] = {
-        number: sound_onsets(read_sound(videos[number], SOUND_RATE)) for number in audible
-    }
-    clocks, references = {audible[0]: Clock()}, [audible[0]]
+    onsets = {n: sound_onsets(read_sound(video, SOUND_RATE)) for n, video in audible.items()}
+    clocks, references = {min(audible): Clock()}, [min(audible)]
     for reference in references:
         for number in audible:
             if number not in clocks and (match := match_onsets(onsets[reference], onsets[number])):

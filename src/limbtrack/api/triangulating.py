@@ -163,7 +163,7 @@ def _video(project: Project) -> Video | None:
     try:
         return project.video()
     except InputError as error:
-        warn(f"{error}; going on with its tracks alone, so lost points are not looked for")
+        warn(f"{error}; going on without it, so lost points are not looked for")
         return None
 
 

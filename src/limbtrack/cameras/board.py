@@ -18,15 +18,15 @@ class Board(Entry):
 
     columns: int = Field(ge=3, le=50)  # squares, not inner corners
     rows: int = Field(ge=3, le=50)
-    board_width: float | None = Field(None, gt=0)
-    board_height: float | None = Field(None, gt=0)
+    board_width: float | None = Field(default=None, gt=0)
+    board_height: float | None = Field(default=None, gt=0)
     units: Literal["inch", "cm", "mm", "m"] | None = None
-    square_size_override_cm: float | None = Field(None, gt=0)
+    square_size_override_cm: float | None = Field(default=None, gt=0)
     dictionary: str | None = None
-    aruco_scale: float = Field(0.75, gt=0, lt=1)
+    aruco_scale: float = Field(default=0.75, gt=0, lt=1)
     inverted: bool = False
     legacy_pattern: bool = False
-    thickness_cm: float = Field(0, ge=0)  # between the front and a mirrored back
+    thickness_cm: float = Field(default=0, ge=0)  # between the front and a mirrored back
 
     @field_validator("units", mode="before")
     @classmethod

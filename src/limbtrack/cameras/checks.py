@@ -35,7 +35,7 @@ def check_agreement(sights: Sights, paths: Paths, labels: Sequence[str]) -> None
     )
     if swap := _better_swap(sights, marked.any(axis=2)):
         cause = f"they agree if {labels[swap[0]]} and {labels[swap[1]]} change places"
-    who = ", ".join(labels[number] for number in suspects) or "the projects"
+    who = ", ".join(labels[number] for number in suspects.tolist()) or "the projects"
     message = f"{who}: the marks disagree with the other cameras; {cause}"
     # Three that agree outvote one, but two prove little: their rays may cross by chance.
     if swap or len(labels) - len(suspects) < 3 or not paths.used.any():

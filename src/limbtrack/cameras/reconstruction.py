@@ -5,11 +5,11 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 from zipfile import BadZipFile
 
 import numpy as np
-from pydantic import PositiveFloat
+from pydantic import Field, PositiveFloat
 
 from limbtrack.cameras.calibration import Calibration, Vector, read_calibration, write_calibration
 from limbtrack.cameras.camera import Camera
@@ -46,7 +46,7 @@ class _Index(Entry):
     projects: list[str]  # relative to the folder, so that a study can move as a whole
     clocks: list[tuple[float, PositiveFloat]]  # offset and rate
     links: list[Link]
-    upright: tuple[Vector, Vector, Vector]
+    upright: Annotated[list[Vector], Field(min_length=3, max_length=3)]
     levelled: bool
     colours: dict[str, Colour]
 
@@ -90,7 +90,7 @@ class Reconstruction:
             projects=[_relative(source.project, folder) for source in sources],
             clocks=[(source.offset, source.rate) for source in sources],
             links=list(links),
-            upright=(np.eye(3) if upright is None else upright).tolist(),
+            upright=list(map(tuple, np.eye(3) if upright is None else upright)),
             levelled=levelled,
             colours=dict(colours or {}),
         )

@@ -120,7 +120,12 @@ class Fitter:
 
     def _rows(self, planes: Sequence[Planes], places: int) -> list[np.ndarray]:
         """The planes' equations over the joints' terms, with their weights and softness."""
-        columns = [[np.zeros((0, places))], [np.zeros(0)], [np.zeros(0)], [np.zeros(0)]]
+        columns: list[list[np.ndarray]] = [
+            [np.zeros((0, places))],
+            [np.zeros(0)],
+            [np.zeros(0)],
+            [np.zeros(0)],
+        ]
         for own in planes:
             used = np.nonzero(own.weights)
             rows = (self.blend[used[:2]][:, :, None] * own.normals[used][:, None]).reshape(

@@ -31,8 +31,8 @@ _SUPPORT = 4  # the first column of it in what is found, after a place and a mis
 def body_joints(paths: Paths, links: Sequence[Link]) -> list[int]:
     """The linked names that are in view together on the best frame."""
     found = paths.used.any(axis=2)
-    whole = np.array([found[:, link.first] & found[:, link.second] for link in links], ndmin=2)
-    best = whole[:, whole.sum(axis=0).argmax()] if links else []
+    whole = found[:, [link.first for link in links]] & found[:, [link.second for link in links]]
+    best = whole[whole.sum(axis=1).argmax()]
     usable = [link for link, is_whole in zip(links, best, strict=True) if is_whole]
     return sorted({end for link in usable for end in (link.first, link.second)})
 
@@ -95,7 +95,7 @@ class BodyPasses:
         direction = 1 if last > first else -1
         reel = Reel(self._films, times[first], times[last])
         cameras = [_working(camera.in_units(unit), start / unit) for camera in self._sights.cameras]
-        zooms = np.divide(*([c.focal for c in rig] for rig in (self._sights.cameras, cameras)))
+        zooms = np.divide([c.focal for c in self._sights.cameras], [c.focal for c in cameras])
         follower = BodyFollower(cameras, self._ties, start / unit)
         support = np.tile(reel.running[:, 0], (len(start), 1)).astype(float)
         found = np.zeros((len(reel.moments), len(start), _SUPPORT + len(cameras)))
@@ -129,7 +129,7 @@ class BodyPasses:
         slacks[self._sure[row]] = _SURE_SLACK
         places = np.nan_to_num(self._positions[row]) / self._unit
         pins = replace(Pins.none(len(slacks)), places=places, slacks=slacks)
-        for joint in np.flatnonzero(self._marks[row]):
+        for joint in np.flatnonzero(self._marks[row]).tolist():
             entry = row, self._joints[joint]
             views = zip(
                 self._sights.cameras,
