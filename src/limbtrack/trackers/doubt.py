@@ -6,7 +6,7 @@ import numpy as np
 
 from limbtrack.model import Status, Tracks
 
-DOUBTFUL_BELOW = 0.5
+DOUBTFUL_BELOW = 0.6
 _JOINED_WITHIN_S = 1.0
 _SHORTEST_S = 0.2
 

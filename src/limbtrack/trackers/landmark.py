@@ -15,12 +15,13 @@ from limbtrack.trackers.findings import Finding
 from limbtrack.trackers.patches import UNSEEN, Pose, align, correlation
 from limbtrack.trackers.pictures import Pyramid, Window
 
-R = dict(tol=12.0, stiff=1.0, ok=0.75, pull=0.05, mix=0.7, noise=2.0, cover=0.4, ema=0.1, nb=0.6, off=0.2, nbw=0.7, near=0.6, rob=0.4, keep=0.5, ramp=0.15)
 _RADIUS = 9
 _STEPS = np.arange(-_RADIUS, _RADIUS + 1)
 _DISC = (_STEPS + 1j * _STEPS[:, None]).ravel()
 _DISC = _DISC[np.abs(_DISC) <= _RADIUS + 0.5]
-_FOUND_ABOVE = 0.9
+_NOISE = 2.0
+# Correlations of the patch
+_COVERED_BELOW, _TRUSTED_FROM, _FOUND_ABOVE = 0.4, 0.75, 0.9
 
 Parts = Mapping[str, Finding]
 
@@ -69,7 +70,7 @@ class Landmark:
         ys, xs = np.nonzero(part.odds > 0)
         size = math.sqrt(len(xs)) * part.window.cell
         gaps = np.abs(part.window.origin + (xs + 1j * ys) * part.window.cell - self.pose.centre)
-        weight = 1.0 if name == self.on else R["nbw"] * math.exp(-gaps.min() / (R["near"] * size))
+        weight = 1.0 if name == self.on else 0.7 * math.exp(-gaps.min() / size)
         centre, turn = part.pose
         self.seats.pop(name, None)
         if weight > 0.05:
@@ -84,30 +85,33 @@ class Landmark:
         if placed:
             firm = part.firmness if part else 0.0
             # Flow drifts and a pose is rough, so the two together beat either.
-            pose = _between(carried, placed, R["mix"] + (1 - R["mix"]) * firm)
-            pull = R["off"] if self.unseen_for else R["pull"]
-            carried = _between(carried, placed, max(pull, firm))
+            pose = _between(carried, placed, 0.7 + 0.3 * firm)
+            carried = _between(carried, placed, max(0.05, firm))
         else:
             pose = self._search(frame) if self.unseen_for else carried
         matched, found = self._match(frame, pose)
-        match = correlation(found, self.marked, self.own, R["noise"])
-        steady = correlation(found, self.recent, self.own, R["noise"])
-        trust = min(max((match - R["ok"]) / R["ramp"], 0), 1)
+        match = correlation(found, self.marked, self.own, _NOISE)
+        steady = correlation(found, self.recent, self.own, _NOISE)
+        trust = min(max((match - _TRUSTED_FROM) / (_FOUND_ABOVE - _TRUSTED_FROM), 0), 1)
         pose = _between(pose, matched, trust)
         on_part = _lie_on(part, pose.centre + pose.turn * self.offsets[self.own])
         held = on_part.sum() >= 0.3 * self.on_part * len(on_part)
         doubted = not held or (self.unseen_for and not part)
         x, y = pose.centre.real + 0.5, pose.centre.imag + 0.5
         in_picture = 0 <= x <= frame.size[0] and 0 <= y <= frame.size[1]
-        seen = in_picture and max(match, steady) > (_FOUND_ABOVE if doubted else R["cover"])
+        seen = in_picture and max(match, steady) > (_FOUND_ABOVE if doubted else _COVERED_BELOW)
         if seen or placed:
-            self.pose = _between(carried, pose, R["keep"] * trust if placed else 1)
+            self.pose = _between(carried, pose, 0.5 * trust if placed else 1)
         self.unseen_for = 0 if seen else self.unseen_for + 1
         if seen or (part and held):
             change = np.where(found < UNSEEN, found - self.recent, 0)
-            self.recent += change * (R["ema"] if seen else 0.02)
+            self.recent += change * (0.1 if seen else 0.02)
         if seen:
-            return Status.TRACKED, pose.centre, (match + steady + (part.confidence if part else match)) / 3
+            return (
+                Status.TRACKED,
+                pose.centre,
+                (match + steady + (part.confidence if part else match)) / 3,
+            )
         return (Status.INFERRED if placed and in_picture else Status.LOST), pose.centre, 0.2
 
     def _placed(self, near: complex, parts: Parts) -> Pose | None:
@@ -116,24 +120,31 @@ class Landmark:
         votes = []
         for name, seat in self.seats.items():
             if name in parts:
-                (centre, turn), weight = parts[name].pose, seat.weight * (parts[name].confidence + 0.1)
+                (centre, turn), weight = (
+                    parts[name].pose,
+                    seat.weight * (parts[name].confidence + 0.1),
+                )
                 pose = Pose(centre + turn * seat.pose.centre, turn * seat.pose.turn)
                 votes.append((pose, weight * (1 if name == self.on else loose**2), seat.size))
         if not any(name in parts and seat.weight > 0.2 for name, seat in self.seats.items()):
             return None
         size = self.seats[self.on].size if self.on in self.seats else votes[0][2]
         for _ in range(2):
-            weights = [w / (1 + abs((pose.centre - near) / (R["rob"] * size)) ** 2) for pose, w, _ in votes]
-            near = sum(w * vote[0].centre for w, vote in zip(weights, votes, strict=True)) / sum(weights)
+            weights = [
+                w / (1 + abs((pose.centre - near) / (0.4 * size)) ** 2) for pose, w, _ in votes
+            ]
+            near = sum(w * vote[0].centre for w, vote in zip(weights, votes, strict=True)) / sum(
+                weights
+            )
         return Pose(near, max(votes, key=lambda vote: vote[1])[0].turn)
 
     def _match(self, frame: Pyramid, pose: Pose) -> tuple[Pose, np.ndarray]:
         planes, window = _surroundings(frame, pose.centre, self.level, _RADIUS * abs(pose.turn) + 6)
-        weights = np.tile(self.own / np.float32(R["tol"]), (3, 1))
+        weights = np.tile(self.own / np.float32(12), (3, 1))
         # The marked patch in the present light
         wanted = self.marked.copy()
         wanted[0] *= (self.recent[0, self.own].sum() + 1) / (self.marked[0, self.own].sum() + 1)
-        return align(planes, window, self.offsets, wanted, weights, pose, (R["stiff"], 2000.0, 300.0))
+        return align(planes, window, self.offsets, wanted, weights, pose, (1.0, 2000.0, 300.0))
 
     def _search(self, frame: Pyramid) -> Pose:
         """The place most like the recent patch, in a neighbourhood that grows while it is lost."""

@@ -12,7 +12,7 @@ import numpy as np
 from limbtrack.model import LOST, FrameResult, PointMark, Sighting, Status
 from limbtrack.trackers.findings import Finding
 from limbtrack.trackers.footage import Footage
-from limbtrack.trackers.landmark import Landmark, Parts, R
+from limbtrack.trackers.landmark import Landmark, Parts
 from limbtrack.trackers.patches import Pose
 from limbtrack.trackers.pictures import Pyramid, Window
 from limbtrack.trackers.protocol import State, Stretch, Sweep
@@ -93,16 +93,24 @@ class PointFollower:
         sightings = {}
         for name, landmark in self.landmarks.items():
             centre, turn = landmark.pose
-            moves = np.sort(window.sample(flow, centre + R["nb"] * turn * landmark.offsets[::3]), axis=0)
+            moves = np.sort(
+                window.sample(flow, centre + 0.6 * turn * landmark.offsets[::3]), axis=0
+            )
             move = complex(*moves[len(moves) // 2]) * window.cell
             if landmark.on in fresh:
                 landmark.pose, move = Pose(centre + move, turn), 0j
                 _reseat(landmark, landmark.on, fresh[landmark.on])
-            status, at, confidence = landmark.follow(now, move, parts if landmark.on in fresh else steady)
+            status, at, confidence = landmark.follow(
+                now, move, parts if landmark.on in fresh else steady
+            )
             for other in fresh if landmark.on else ():
                 if other != landmark.on:
                     landmark.sit(other, fresh[other])
-            if status == Status.TRACKED and landmark.on in parts and landmark.on not in landmark.seats:
+            if (
+                status == Status.TRACKED
+                and landmark.on in parts
+                and landmark.on not in landmark.seats
+            ):
                 landmark.sit(landmark.on, parts[landmark.on])
             seen = Sighting(status, *footage.to_display(at), confidence)
             sightings[name] = LOST if status == Status.LOST else seen

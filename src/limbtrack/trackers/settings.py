@@ -12,6 +12,7 @@ from limbtrack.files import read_toml, validate
 from limbtrack.regions.settings import PRESETS, RegionSettings
 from limbtrack.trackers.baselines.settings import BaselineSettings
 from limbtrack.trackers.fusion.settings import FusionSettings
+from limbtrack.trackers.sam.settings import SamSettings
 
 METHODS = ("fusion", "thesis", "sam", "mog", "skin", "camshift", "mrfh", "mlp")
 
@@ -19,6 +20,7 @@ METHODS = ("fusion", "thesis", "sam", "mog", "skin", "camshift", "mrfh", "mlp")
 class Settings(BaselineSettings, RegionSettings):
     method: str = Field("fusion", description=f"The tracker: {', '.join(METHODS)}.")
     fusion: FusionSettings = Field(FusionSettings(), description="The default tracker.")
+    sam: SamSettings = Field(SamSettings(), description="The model of the method sam.")
 
     @field_validator("method")
     @classmethod

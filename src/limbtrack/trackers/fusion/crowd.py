@@ -46,7 +46,9 @@ class Crowd:
         """Model one part from the marks of another frame. It is lost until found or held."""
         owned = np.any(list(areas.values()), axis=0).view(np.uint8)
         part = Part.from_mark(frame, areas[name], self.settings.detail)
-        self.scouts[name] = Scout.of(part, frame, lambda to: to.take(owned, frame.whole) > 0)
+        scout = Scout.of(part, frame, lambda window: window.take(owned, frame.whole) > 0)
+        # It may be anywhere by now, and no other frame matches as the marked one does.
+        self.scouts[name] = replace(scout, unsure_for=30, usual=0.8)
         self.parts[name] = replace(part, lost=True)
         self._relate([name])
 
@@ -98,8 +100,16 @@ class Crowd:
         }
 
     def _confidence(self, name: str) -> float:
-        part, scout = self.parts[name], self.scouts[name]
-        return min(max(1 - 1.5 * max(scout.usual - part.match.score, 0) - 0.5 * abs(math.log(part.fullness)), 0), 1)
+        """The overlap with the truth that is to be expected, by a logistic fit on known masks.
+
+        That footage has few mix-ups, so the last two terms, which guard against them, are set.
+        """
+        part = self.parts[name]
+        margin = float(np.minimum(part.odds[part.odds > 0], 6).mean())
+        odds = 0.9 * margin + 1.1 * part.match.silhouette - 0.4 * abs(math.log(part.fullness)) - 2.9
+        odds += 3 * min(part.match.score - self.scouts[name].usual + 0.2, 0)
+        odds -= sum(twins.evidence for a, b, twins in self._pairs() if name in (a, b))
+        return 1 / (1 + math.exp(-odds))
 
     @property
     def undecided(self) -> bool:

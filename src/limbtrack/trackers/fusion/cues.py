@@ -57,9 +57,8 @@ def marked_frame(overlay: Overlay, match: Match, look: np.ndarray, growth: float
     """The marked shape, as far as it still fits. `growth` is the log of the part's fullness."""
     shape = overlay.side * (1.33 * match.firmness + 1.87 * match.texture * overlay.fit)
     shape += 0.6 * match.firmness * np.maximum(overlay.side, 0)
-    distance = np.log(1 + np.maximum(-overlay.shape, 0) * 20)
     shortfall = min(max(-growth - 0.3, 0), 1.5)
-    return shape - 0.11 * distance - 0.36 * overlay.kin * (look > -1.5) + (0.43 * shortfall + 0.13)
+    return shape - 0.36 * overlay.kin * (look > -1.5) + 0.43 * shortfall
 
 
 def smooth(colour: np.ndarray, odds: np.ndarray) -> np.ndarray:

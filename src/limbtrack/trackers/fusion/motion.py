@@ -60,7 +60,9 @@ class Motion:
         scenery: complex,
     ) -> "Motion":
         """`share` lies in `earlier`; `scenery` is a guess at the surroundings' way back."""
-        guess = (share < 0.5) * np.complex64((window.origin - earlier.origin + scenery) / window.cell)
+        guess = (share < 0.5) * np.complex64(
+            (window.origin - earlier.origin + scenery) / window.cell
+        )
         estimator = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
         estimator.setFinestScale(0 if share.size < _FINE_FLOW_BELOW else 1)
         estimator.setVariationalRefinementIterations(0)

@@ -59,7 +59,9 @@ class Run:
     def _recall(self, footage: Footage, name: str, frame: int) -> None:
         """Begin a part that is not marked here, as lost, with the model of its nearest mark."""
         self.begun[name] = True
-        shown = [mark.frame for mark in footage.marks.parts if mark.name == name and not mark.hidden]
+        shown = [
+            mark.frame for mark in footage.marks.parts if mark.name == name and not mark.hidden
+        ]
         if name in self.crowd.parts or not shown:
             return
         nearest = min(shown, key=lambda marked: abs(marked - frame))

@@ -53,7 +53,9 @@ class Scout:
     def of(cls, part: Part, frame: Pyramid, owned: Owned) -> Self:
         own, scene = np.zeros((2, COLOUR_BINS), np.float32)
         window = Window.around(_level(part.size, frame.size), 0j, complex(*frame.size), frame.size)
-        scout = cls(part.pose, part.area, own, scene, window, np.zeros(window.size[::-1], np.float32))
+        scout = cls(
+            part.pose, part.area, own, scene, window, np.zeros(window.size[::-1], np.float32)
+        )
         scout.survey(part, frame, owned, rate=1.0)
         return scout
 
@@ -123,7 +125,7 @@ class Scout:
         self.tries += 1
         template = part.template
         size = template.size * abs(turn)
-        reach = size * (2 + (self.unsure_for + 6) / 3 if way == 2 else 2)
+        reach = size * (4 + self.unsure_for if way == 2 else 2)
         middle = hints[0].joint - turn * hints[0].offset if hints and way == 1 else self.pose.centre
         level = _level(size, (min(2 * reach, frame.size[0]), min(2 * reach, frame.size[1])))
         corner = reach * (1 + 1j)

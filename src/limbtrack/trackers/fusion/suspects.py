@@ -84,6 +84,9 @@ def recover(
                 ousted.append(name)
     claim = judge(moved, frame, frame, settings)
     assert claim.evidence
-    if claim.area < 0.3 * moved.expected_size**2 or claim.evidence.learnt[claim.odds > 0].mean() < 0:
+    if (
+        claim.area < 0.3 * moved.expected_size**2
+        or claim.evidence.learnt[claim.odds > 0].mean() < 0
+    ):
         return None
     return Recovery(moved, claim, ousted)

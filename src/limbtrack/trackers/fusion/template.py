@@ -14,7 +14,7 @@ from limbtrack.trackers.pictures import Window
 
 _SAMPLES = 400
 _COLOUR_TOLERANCE = 10
-_STIFFNESS = 1200.0  # the cost of moving by the part's size from where the flow put it
+_STIFFNESS = 1875.0  # the cost of moving by the part's size from where the flow put it
 
 
 class Match(NamedTuple):
@@ -127,7 +127,11 @@ class Template:
         chosen = seen & self.inside
         changes = (found - self.values)[:3, chosen]
         changes[0] /= self.values[0, chosen] + 10
-        brighter, *tint = np.sort(changes)[:, chosen.sum() // 2].tolist() if chosen.any() else [0] * 3
+        brighter, *tint = (
+            np.sort(changes)[:, chosen.sum() // 2].tolist() if chosen.any() else [0] * 3
+        )
         miss = float(np.abs(found[3] - wanted[3])[seen].mean()) if seen.any() else 1.0
         texture = correlation(found, wanted, self.inside, 0.5)
-        return Match(pose, texture, max(1 - miss, 0.0), min(max(1 + brighter, 0.5), 2.0), complex(*tint))
+        return Match(
+            pose, texture, max(1 - miss, 0.0), min(max(1 + brighter, 0.5), 2.0), complex(*tint)
+        )
