@@ -45,7 +45,7 @@ def run(data: Path | None, quick: bool) -> None:
     for title, variants in region_variants().items():
         show(title, segmentations(variants, data, quick))
     show("Tracking by regions", trackings(linking_variants(), data, quick))
-    show("Method", trackings(method_variants(), data, quick))
+    show("Method", trackings({**method_variants(), "not moving": None}, data, quick))
 
 
 def clusterings(data: Path | None, quick: bool) -> dict[str, dict[str, Cell]]:
@@ -111,11 +111,18 @@ def region_variants() -> dict[str, Variants]:
         "hashing, K 22, L 13": vary(hashing={"enabled": True, "cuts": 22, "partitions": 13}),
         "adaptive bandwidth": vary(clustering={"adaptive": True}),
         "k-means": vary(clustering={"algorithm": "kmeans"}),
-        "hard map": vary(classes={"membership": "hard"}),
         "scales 3 and 2": vary(splitting={"largest_scale": 3, "smallest_scale": 2}),
         "scales 3, 2 and 1": vary(splitting={"largest_scale": 3, "smallest_scale": 1}),
-        "preset jseg": load_settings("thesis", "jseg"),
         "preset default": load_settings("thesis", "default"),
+    }
+    jseg = load_settings("thesis", "jseg")
+    modes = {"algorithm": "mean_shift", "bandwidth": _THESIS.clustering.bandwidth}
+    soft = {"membership": "histogram"}
+    additions = {
+        "preset jseg": jseg,
+        "with mean shift": vary(jseg, clustering=modes),
+        "with a histogram map": vary(jseg, classes=soft),
+        "with both": vary(jseg, clustering=modes, classes=soft),
     }
     merging = {
         f"joint, alpha {alpha}": vary(merging=_TO_TWENTY | {"first_alpha": alpha})
@@ -123,7 +130,12 @@ def region_variants() -> dict[str, Variants]:
     }
     merging["histogram"] = vary(merging=_TO_TWENTY | {"criterion": "histogram"})
     merging["none"] = vary(merging=_UNMERGED)
-    return {"Regions": stages, "Class map": _class_variants(), "Merging to 20 regions": merging}
+    return {
+        "Regions": stages,
+        "From JSEG": additions,
+        "Class map": _class_variants(),
+        "Merging to 20 regions": merging,
+    }
 
 
 def segmentations(variants: Variants, data: Path | None, quick: bool) -> dict[str, dict[str, Cell]]:
@@ -162,7 +174,9 @@ def method_variants() -> Variants:
     return variants | {"fusion": load_settings("fusion")}
 
 
-def trackings(variants: Variants, data: Path | None, quick: bool) -> dict[str, dict[str, Cell]]:
+def trackings(
+    variants: Mapping[str, Settings | None], data: Path | None, quick: bool
+) -> dict[str, dict[str, Cell]]:
     """Mean J over the frames, for head and trunk and for the limbs apart, from true first masks."""
     scenes = scene_clips(13 if quick else 121)
     objects: list[Clip] = object_clips(data, *((15, 9) if quick else (3, 29))) if data else []

@@ -55,18 +55,22 @@ class Clip:
     length: int
     truth: dict[int, dict[str, np.ndarray]]
 
-    def track(self, settings: Settings) -> dict[str, float]:
-        """Each part's mean J after the first frame."""
-        parts = (PartMark(name, 0, mask=Mask.crop(true)) for name, true in self.truth[0].items())
-        sweep = Sweep(self.video, Marks(tuple(parts)), range(self.length))
-        results = [each for part in make_tracker(settings).track(sweep) for each in part.results]
+    def track(self, settings: Settings | None) -> dict[str, float]:
+        """Each part's mean J after the first frame. Without `settings`, the parts do not move."""
+        masks = {name: Mask.crop(true) for name, true in self.truth[0].items()}
+        found = [masks] * self.length
+        if settings:
+            marks = Marks(tuple(PartMark(name, 0, mask=mask) for name, mask in masks.items()))
+            stretches = make_tracker(settings).track(Sweep(self.video, marks, range(self.length)))
+            results = (result.sightings for stretch in stretches for result in stretch.results)
+            found = [{name: sightings[name].mask for name in masks} for sightings in results]
 
         def match(frame: int, name: str) -> float:
-            mask, true = results[frame].sightings[name].mask, self.truth[frame][name]
+            mask, true = found[frame][name], self.truth[frame][name]
             return overlap(mask.full(self.video.size) if mask else np.zeros_like(true), true)
 
         frames = [frame for frame in self.truth if frame]
-        return {name: float(np.mean([match(n, name) for n in frames])) for name in self.truth[0]}
+        return {name: float(np.mean([match(n, name) for n in frames])) for name in masks}
 
 
 def scene_clips(length: int) -> dict[str, Clip]:
