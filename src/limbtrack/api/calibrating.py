@@ -92,7 +92,7 @@ def calibrate(
 
 
 def _check_output(path: Path) -> None:
-    if path.exists():
+    if path.is_dir() or (path.exists() and path.stat().st_size):
         try:
             read_calibration(path)
         except InputError:

@@ -25,6 +25,9 @@ def check_agreement(sights: Sights, paths: Paths, labels: Sequence[str]) -> None
     if not compared.any():
         raise InputError("no two cameras show a part or point at the same time; check the offsets")
     marked = compared & sights.marked
+    together = marked & (marked.sum(axis=2, keepdims=True) >= 2)
+    if together.any():
+        marked = together
     shares = _agreement(marked, paths.used)
     suspects = np.flatnonzero((shares < _LEAST_AGREEMENT) & (marked.sum(axis=(0, 1)) >= _FEW_MARKS))
     if not len(suspects) and paths.used.any():
@@ -38,7 +41,8 @@ def check_agreement(sights: Sights, paths: Paths, labels: Sequence[str]) -> None
     who = ", ".join(labels[number] for number in suspects.tolist()) or "the projects"
     message = f"{who}: the marks disagree with the other cameras; {cause}"
     # Three that agree outvote one, but two prove little: their rays may cross by chance.
-    if swap or len(labels) - len(suspects) < 3 or not paths.used.any():
+    hopeless = together.any() and len(labels) - len(suspects) < 3
+    if swap or hopeless or not paths.used.any():
         raise InputError(message)
     warn(message)
 

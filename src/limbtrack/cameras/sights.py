@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -64,7 +65,7 @@ class Sights:
         weights[np.isnan(pixels[..., 0])] = 0
         return cls(cameras, tuple(names), tuple(parts), frames, times, pixels, weights, tolerances)
 
-    @property
+    @cached_property
     def marked(self) -> np.ndarray:
         return self.weights == MARK_WEIGHT
 

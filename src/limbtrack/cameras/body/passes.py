@@ -18,9 +18,10 @@ from limbtrack.cameras.skeleton import Link, braces, lengths_of
 from limbtrack.cameras.triangulation import tolerances_of
 from limbtrack.model import Progress
 
-_TIGHT = 0.0012  # of the diagonal: the error of tracks that have not drifted
-# How far the body may stray, in metres, from a point on which three or two tracks agree tightly.
-_SURE_SLACK, _LIKELY_SLACK = 0.01, 0.03
+# Where so many tracks agree within this share of the diagonal, the body stays within so many
+# metres of them. Where the last holds for every joint, the body is not needed.
+_LEASHES = ((3, 0.004, 0.08), (2, 0.0012, 0.03), (3, 0.0012, 0.006))
+_RESCUE_SLACK = 0.03
 _PIXELS_A_METRE = 360
 _LEAST_SPELL_S = 0.3  # agreement that is over sooner may be chance
 _LEAST_SUPPORT = 0.25
@@ -56,14 +57,18 @@ class BodyPasses:
 
         whole = (self._counts > 0).all(axis=1)
         best = int((whole * (1 + self._marks.sum(axis=1))).argmax())
-        tight = paths.errors[:, joints] < tolerances_of(sights.cameras, _TIGHT).mean()
+        natural = np.ones(self._counts.shape, bool)
         stretched = np.abs(lengths - lengths[best]) > 0.05 * lengths[best] + 0.01 * self._unit
         for ends, link, wrong in zip(ties, links, stretched.T, strict=True):
-            tight[:, ends] &= ~(wrong[:, None] & link.firm)
+            natural[:, ends] &= ~(wrong[:, None] & link.firm)
+        errors = paths.errors[:, joints] / tolerances_of(sights.cameras, 1).mean()
         spell = 2 * round(_LEAST_SPELL_S / 2 / frame_time(sights.times)) + 1
-        self._likely = minimum_filter1d(tight, spell, axis=0)
-        self._sure = minimum_filter1d(tight & (self._counts >= 3), spell, axis=0)
-        self._anchors = whole & (self._sure | (self._marks >= 2)).all(axis=1)
+        self._slacks = np.full(errors.shape, np.inf)
+        for views, error, slack in _LEASHES:
+            holds = natural & (self._counts >= views) & (errors < error)
+            self._slacks[minimum_filter1d(holds, spell, axis=0)] = slack
+        sure = self._slacks == _LEASHES[-1][2]
+        self._anchors = whole & (sure | (self._marks >= 2)).all(axis=1)
         self._anchors[best] = True
         self.stretches = runs(~self._anchors)
 
@@ -123,10 +128,8 @@ class BodyPasses:
         return np.nan_to_num((self._positions[other] - self._positions[row]) / seconds)
 
     def _pins(self, row: int, lost: np.ndarray) -> Pins:
-        slacks = np.where(
-            self._likely[row] | (lost & (self._counts[row] >= 3)), _LIKELY_SLACK, np.inf
-        )
-        slacks[self._sure[row]] = _SURE_SLACK
+        slacks = self._slacks[row].copy()
+        slacks[lost & (self._counts[row] >= 3) & (slacks > _RESCUE_SLACK)] = _RESCUE_SLACK
         places = np.nan_to_num(self._positions[row]) / self._unit
         pins = replace(Pins.none(len(slacks)), places=places, slacks=slacks)
         for joint in np.flatnonzero(self._marks[row]).tolist():

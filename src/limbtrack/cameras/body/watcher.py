@@ -58,6 +58,7 @@ class Watcher:
         self._grey = self._last_grey = self._owners.copy()
         self._first: dict[float, Skin] = {}
         self._last: dict[float, Skin] = {}
+        self._first_edges = np.full((limbs, len(STATIONS), 2), np.nan)
         self._blocked = False
         self._resemblance = np.zeros(limbs)  # to the first look
         self._showing = np.ones(limbs, bool)  # whether each limb looks as it should
@@ -71,6 +72,9 @@ class Watcher:
         self.learn(tips, anew=True)
         self._first = {blur: self._skin(blur) for blur in self._blurred}
         self.remember(np.zeros(len(tips), bool))
+        self.edges(_FITTING)
+        beyond, trust = self._edges
+        self._first_edges = np.where(trust > 0.1, self._radii[..., None] + beyond, np.nan)
 
     def look(self, rgb: np.ndarray, pose: Pose) -> None:
         self._picture = cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb)
@@ -115,6 +119,9 @@ class Watcher:
         trust = strength**2 * ~hidden(self._owners, rim).any(axis=-1) * _IS_INNER[:, None]
         outward = np.stack([layout.across, -layout.across], axis=1)[:, None] @ layout.slopes
         self._edges = beyond, trust
+        # No limb is a true tube around its marks. While it looks as it first did, so do its edges.
+        first = np.nan_to_num(self._first_edges - self._radii[..., None])
+        beyond = beyond - first * self._resemblance[:, None, None]
         return _planes(layout, outward, beyond, trust * (not self._blocked) / _EDGE_DOUBT**2, reach)
 
     def thickness(self, radii: np.ndarray, among_others: bool) -> np.ndarray:
