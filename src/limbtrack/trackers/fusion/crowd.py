@@ -104,10 +104,10 @@ class Crowd:
 
         That footage has few mix-ups, so the last two terms, which guard against them, are set.
         """
-        part = self.parts[name]
+        part, scout = self.parts[name], self.scouts[name]
         margin = float(np.minimum(part.odds[part.odds > 0], 6).mean())
         odds = 0.9 * margin + 1.1 * part.match.silhouette - 0.4 * abs(math.log(part.fullness)) - 2.9
-        odds += 3 * min(part.match.score - self.scouts[name].usual + 0.2, 0)
+        odds += 3 * min(part.match.score - scout.usual + scout.leeway + 0.1, 0)
         odds -= sum(twins.evidence for a, b, twins in self._pairs() if name in (a, b))
         return 1 / (1 + math.exp(-odds))
 

@@ -43,6 +43,7 @@ class Scout:
     window: Window
     decoys: np.ndarray  # what had the part's colours while the part was elsewhere
     usual: float = 1.0  # the part's usual match with its marked frame
+    spread: float = 0.0  # and how far the match usually strays from that
     light: float = 1.0  # and its usual colour, as in `Match`
     tint: complex = 0j
     seen: int = 0
@@ -61,12 +62,17 @@ class Scout:
 
     @property
     def is_rigid(self) -> bool:
-        return self.usual > 0.78
+        return self.usual - self.spread > 0.74
+
+    @property
+    def leeway(self) -> float:
+        """How far below the usual a match may be before it is in doubt."""
+        return 0.13 + self.spread
 
     def watch(self, part: Part, told: bool = False) -> None:
         """Judge this frame's result, unless the part was `told` where it is."""
         match, shown = part.match, told or (not part.lost and part.fullness > 0.5)
-        sure = told or (shown and match.score > self.usual - 0.15)
+        sure = told or (shown and match.score > self.usual - self.leeway)
         self.unsure_for = 0 if sure else self.unsure_for + 1
         if sure:
             self.pose = part.pose
@@ -77,7 +83,8 @@ class Scout:
             # gone astray would soon pass for usual.
             self.seen += 1
             early = 2 / (self.seen + 2) if self.seen < 40 else 0
-            rate = max(early, 0.02 if match.score > self.usual else 0.003)
+            rate = max(early, 0.02 if match.score > self.usual else 0.005)
+            self.spread += 0.015 * (abs(match.score - self.usual) - self.spread)
             self.usual += rate * (match.score - self.usual)
             self.area += max(rate, 0.01 * sure) * (part.area - self.area)
 

@@ -37,7 +37,7 @@ class Suspect(NamedTuple):
         """What another place must reach. The longer a part is lost, the less."""
         part = self.part
         if part.lost:
-            return -0.15 - 0.2 * min(self.scout.unsure_for / 30, 1)
+            return -self.scout.leeway - 0.2 * min(self.scout.unsure_for / 30, 1)
         margin = (0.02 + 0.35 * (1 - part.match.score)) * min(2 * part.fullness, 1) ** 2
         return max(self.merit() + margin, -0.15)
 
