@@ -1,6 +1,5 @@
 """Links between points, and holding their lengths steady."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ from pydantic import Field
 from limbtrack.errors import InputError, warn
 from limbtrack.files import Entry, read_toml, validate
 from limbtrack.motion import templates
-from limbtrack.motion.names import plain, resolve
+from limbtrack.motion.names import resolve, usual_spelling
 
 MAX_LINKS = 200
 
@@ -48,7 +47,7 @@ class _SkeletonFile(Entry):
 
 def template_links(names: Sequence[str]) -> list[Link]:
     """The links that the templates give `names`, and the pelvis."""
-    usual = [_usual(name) for name in names]
+    usual = [usual_spelling(name) for name in names]
     pairs = templates.links(templates.TEMPLATES, usual)
     links = [
         Link(usual.index(a), usual.index(b), not {_joint(a), _joint(b)} <= _LOOSE_ENDS)
@@ -79,20 +78,10 @@ def lengths_of(positions: np.ndarray, ties: np.ndarray) -> np.ndarray:
 
 
 def braces(names: Sequence[str]) -> list[tuple[int, int, float]]:
-    usual = [_usual(name) for name in names]
+    usual = [usual_spelling(name) for name in names]
     return [
         (usual.index(a), usual.index(b), give) for a, b, give in _BRACES if {a, b} <= set(usual)
     ]
-
-
-def _usual(name: str) -> str:
-    """As the templates spell it: "RWrist", "wrist_r" and "Right wrist" are "right wrist"."""
-    words = plain(re.sub(r"(?<=\w)(?=[A-Z][a-z])", " ", name).replace(".", " ")).split()
-    sides = {"l": "left", "r": "right", "left": "left", "right": "right"}
-    for place in (0, -1) if len(words) > 1 else ():
-        if words[place] in sides:
-            return " ".join([sides[words.pop(place)], *words])
-    return " ".join(words)
 
 
 def _joint(name: str) -> str:

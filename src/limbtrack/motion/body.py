@@ -35,7 +35,7 @@ _SAME_WAY = 0.7  # the cosine between two headings
 def cue_names(names: Sequence[str]) -> set[str]:
     """Those of `names` that can show which way the subject faces."""
     words = {*_PAIRED, *(word for cue in _LEG_CUES + _LOOSE_CUES for word in cue)}
-    return {name for name in names if plain(name).rpartition(" ")[2] in words}
+    return {name for name in names if usual_spelling(name).rpartition(" ")[2] in words}
 
 
 @dataclass(frozen=True, eq=False)

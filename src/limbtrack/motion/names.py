@@ -1,5 +1,6 @@
 """Finding the marked part or point that a definition or template means."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -7,6 +8,7 @@ from difflib import get_close_matches
 from limbtrack.errors import InputError
 
 _MIDLINE = {"nose", "neck", "head", "trunk", "torso", "keys"}
+_SIDES = {"l": "left", "r": "right", "left": "left", "right": "right"}
 
 
 def plain(name: str) -> str:
@@ -15,9 +17,18 @@ def plain(name: str) -> str:
     return " ".join(folded.replace("_", " ").replace("-", " ").split())
 
 
+def usual_spelling(name: str) -> str:
+    """As the templates spell it: "RWrist", "wrist_r" and "Right wrist" are "right wrist"."""
+    words = plain(re.sub(r"(?<=\w)(?=[A-Z][a-z])", " ", name).replace(".", " ")).split()
+    for place in (0, -1) if len(words) > 1 else ():
+        if words[place] in _SIDES:
+            return " ".join([_SIDES[words.pop(place)], *words])
+    return " ".join(words)
+
+
 def match(wanted: Sequence[str], names: Iterable[str], sided: bool) -> dict[str, tuple[str, ...]]:
     """The marked `names` that stand for `wanted`, by prefix: "", "left " or "right "."""
-    marked = {plain(name): name for name in names}
+    marked = {usual_spelling(name): name for name in names}
     found = {}
     for prefix in ("", "left ", "right ") if sided else ("",):
         keys = [name if name in _MIDLINE else prefix + name for name in wanted]

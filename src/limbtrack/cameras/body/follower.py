@@ -139,4 +139,4 @@ class BodyFollower:
 
 
 def _later(pose: Pose, moves: np.ndarray) -> Pose:
-    return replace(pose, joints=pose.joints + moves)
+    return replace(pose, joints=pose.joints + moves) if moves.any() else pose

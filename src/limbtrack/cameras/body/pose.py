@@ -1,6 +1,7 @@
 """Where the limbs are. A limb is a tube around a link, with its own radius at each station."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,7 +12,7 @@ INNER = np.s_[1:-1]
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return vectors / np.sqrt(np.square(vectors).sum(axis=-1, keepdims=True) + 1e-24)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,16 +27,16 @@ class Pose:
         least = np.eye(3)[np.abs(spans).argmin(axis=1)]
         return cls(joints, limbs, unit(np.cross(spans, least)))
 
-    @property
+    @cached_property
     def spans(self) -> np.ndarray:
         return self.joints[self.limbs[:, 1]] - self.joints[self.limbs[:, 0]]
 
-    @property
+    @cached_property
     def stations(self) -> np.ndarray:
         """(L, S, 3)"""
         return self.joints[self.limbs[:, 0], None] + self.spans[:, None] * STATIONS[:, None]
 
-    @property
+    @cached_property
     def axes(self) -> np.ndarray:
         """(L, 3, 3): two directions across each limb, and the one along it."""
         along = unit(self.spans)
