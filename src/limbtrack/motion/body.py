@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from limbtrack.motion.names import match, plain
+from limbtrack.motion.names import match, usual_spelling
 from limbtrack.motion.timeline import Timeline
 
 # A cue runs from the mean of its first names to its last. The legs' point forward in any posture,
