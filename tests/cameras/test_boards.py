@@ -87,6 +87,13 @@ def test_a_mistake_in_the_board_file_is_named():
     assert mend_board(BOARD, pictures) is None
 
 
+def test_a_piece_of_a_larger_chessboard_is_not_taken_for_it():
+    pictures = [rig().board_film(1, CHESSBOARD, start=4.6).frame(0)]
+    by_corners = Board(columns=6, rows=4, square_size_override_cm=11)
+    assert mend_board(by_corners, pictures) == "columns = 7 and rows = 5"
+    assert BoardFinder(by_corners).find(pictures[0]) is None
+
+
 @pytest.mark.parametrize("board", [BOARD, CHESSBOARD])
 def test_the_rig_is_recovered_despite_a_wrong_view(board):
     views = board_views(board)

@@ -74,6 +74,9 @@ def calibrate(
     lenses = list(map(estimate_lens, names, sizes, itertools.repeat(board), views))
     adjusted = adjust(place_cameras(board, lenses, views))
     verdicts = judge(adjusted)
+    if useless := [verdict for verdict in verdicts if not verdict.usable]:
+        worst = max(useless, key=lambda verdict: verdict.error)
+        raise InputError(f"{worst.camera}: too poor a calibration to use: {worst.advice[0]}")
     calibration = Calibration(
         tuple(stand_up(adjusted.bundle, flat)),
         levelled=flat,

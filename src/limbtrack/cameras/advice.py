@@ -9,6 +9,7 @@ from limbtrack.cameras.adjustment import Adjusted, root_mean_square
 from limbtrack.cameras.placing import moved
 
 _POOR_ERROR = 1.0 / math.hypot(1280, 720)  # of the diagonal, and never under a pixel
+_USELESS = 8  # times that
 _FEW_VIEWS = 15
 _FEW_SHARED = 10
 _LOW_COVERAGE = 0.25
@@ -25,6 +26,7 @@ class Verdict:
     views: int
     coverage: float  # share of a 6 by 6 grid over the picture that the board reached
     advice: tuple[str, ...]
+    usable: bool
 
 
 def judge(adjusted: Adjusted) -> list[Verdict]:
@@ -43,8 +45,8 @@ def _judge(adjusted: Adjusted, number: int) -> Verdict:
     tilt = math.degrees(math.acos(min(np.abs(normals @ normals.T).min(), 1)))
 
     advice = []
-    too_far_off = error > max(_POOR_ERROR * math.hypot(*camera.size), 1)
-    if too_far_off or strays > _MANY_STRAYS * len(views):
+    poor = max(_POOR_ERROR * math.hypot(*camera.size), 1)
+    if error > poor or strays > _MANY_STRAYS * len(views):
         advice.append(_explain_error(adjusted, number, error))
     if len(views) < _FEW_VIEWS:
         advice.append(
@@ -66,7 +68,8 @@ def _judge(adjusted: Adjusted, number: int) -> Verdict:
             f"the focal length is uncertain, and the board turned by {tilt:.0f} degrees; "
             "film it nearer, tilted up to 45 degrees left, right, up and down"
         )
-    return Verdict(camera.name, error, len(views), float(reached.mean()), tuple(advice))
+    usable = error < _USELESS * poor
+    return Verdict(camera.name, error, len(views), float(reached.mean()), tuple(advice), usable)
 
 
 def _explain_error(adjusted: Adjusted, number: int, error: float) -> str:

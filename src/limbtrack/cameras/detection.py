@@ -62,10 +62,18 @@ class BoardFinder:
     def _chessboard(self, grey: np.ndarray) -> BoardView:
         zoom = min(_SEARCH_SIDE / max(grey.shape), 1)
         small = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-        found, corners = cv2.findChessboardCornersSB(small, self._board.grid.shape[::-1])
-        if not found:
-            return BoardView(np.full((self._board.grid.size, 2), np.nan))
-        return BoardView((corners.reshape(-1, 2).astype(float) + 0.5) / zoom - 0.5)
+        shape = self._board.grid.shape
+        # Asked for an exact size, OpenCV would settle for any piece of a larger board.
+        found, corners, grid = cv2.findChessboardCornersSBWithMeta(
+            small, shape[::-1], cv2.CALIB_CB_LARGER
+        )
+        if found and sorted(grid.shape) == sorted(shape):
+            corners = corners.reshape(*grid.shape, 2).astype(float)
+            if grid.shape != shape:
+                corners = corners.swapaxes(0, 1)
+            if _is_even(corners) and _is_even(corners.swapaxes(0, 1)):
+                return BoardView((corners.reshape(-1, 2) + 0.5) / zoom - 0.5)
+        return BoardView(np.full((self._board.grid.size, 2), np.nan))
 
     def _usable(self, view: BoardView, grey: np.ndarray) -> BoardView | None:
         if not _fixes_a_pose(view, self._board):
@@ -81,6 +89,13 @@ class BoardFinder:
         refined = cv2.cornerSubPix(grey, corners.reshape(-1, 1, 2), (reach, reach), (-1, -1), stop)
         pixels[view.found] = refined.reshape(-1, 2)
         return replace(view, pixels=pixels)
+
+
+def _is_even(corners: np.ndarray) -> bool:
+    """Whether each step down the grid is much like the last. OpenCV can return scrambled ones."""
+    steps = np.diff(corners, axis=0)
+    changes = np.linalg.norm(np.diff(steps, axis=0), axis=2)
+    return bool((changes < 0.5 * np.linalg.norm(steps[1:], axis=2)).all())
 
 
 def _fixes_a_pose(view: BoardView, board: Board) -> bool:
