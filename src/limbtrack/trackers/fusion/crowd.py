@@ -152,7 +152,7 @@ class Crowd:
         hints = (
             link.hint(part, self.parts[other])
             for other, link in self.links[name].items()
-            if not self.scouts[other].unsure_for and link.slack < 0.3 * part.size
+            if not self.scouts[other].unsure_for and link.holds(part)
         )
         return sorted(hints, key=lambda hint: hint.slack)
 

@@ -10,7 +10,6 @@ from limbtrack.trackers.fusion.part import Part
 from limbtrack.trackers.fusion.search import Hint
 from limbtrack.trackers.fusion.suspects import Suspect
 from limbtrack.trackers.fusion.template import Match
-from limbtrack.trackers.patches import Pose
 from limbtrack.trackers.pictures import Pyramid
 
 _TOUCHING = 1.5  # the distance of two centres, in their parts' mean size
@@ -45,7 +44,11 @@ class Link:
 
     def watch(self, part: Part, other: Part) -> None:
         apart = abs(part.pose.place(self.own) - other.pose.place(self.other))
-        self.slack += 0.02 * (apart - self.slack)
+        # A link that has held gives way slowly, so that it outlasts a mix-up and can undo it.
+        self.slack += 0.02 * min(apart - self.slack, 0.015 * part.size)
+
+    def holds(self, part: Part) -> bool:
+        return self.slack < 0.11 * part.size
 
 
 @dataclass
@@ -101,11 +104,10 @@ class Twins:
         at_ease = reversal < -0.5 and min(one.merit(), two.merit()) > -0.15
         if at_ease and not self.evidence and self.apart_for > 5:
             return None
-        here, there = Pose(part.pose.centre), Pose(other.pose.centre)
-        first, second = part.try_at(frame, there), other.try_at(frame, here)
+        first, second = one.best_near(frame, other), two.best_near(frame, part)
         staying = sum(
-            max(each.merit(each.part.try_at(frame, pose)), each.merit() - 0.1)
-            for each, pose in ((one, here), (two, there))
+            max(each.merit(each.best_near(frame, each.part)), each.merit() - 0.1)
+            for each in (one, two)
         )
         gain = min(max(one.merit(first) + two.merit(second) - staying, -_MOST_GAIN), _MOST_GAIN)
         loose = 1 - min(part.match.texture, other.match.texture)

@@ -11,6 +11,7 @@ from limbtrack.trackers.fusion.part import Part
 from limbtrack.trackers.fusion.search import Hint, Scout
 from limbtrack.trackers.fusion.settings import FusionSettings
 from limbtrack.trackers.fusion.template import Match
+from limbtrack.trackers.patches import Pose
 from limbtrack.trackers.pictures import Pyramid, Window
 
 # Look-alikes reach lower matches than this by chance.
@@ -31,6 +32,15 @@ class Suspect(NamedTuple):
             strain = min(abs(match.pose.place(h.offset) - h.joint) / h.slack for h in self.hints)
             merit += 0.12 * (1 - min(max(strain - 0.5, 0), 2))
         return merit
+
+    def best_near(self, frame: Pyramid, holder: Part) -> Match:
+        """The best match where `holder` now lies."""
+        centre, turn = holder.window.weigh(holder.odds > 0)[0], holder.pose.turn
+        poses = [Pose(centre), Pose(centre, turn / abs(turn))]
+        for joint, offset, _ in self.hints[:1]:
+            hinted = Pose(joint - poses[1].turn * offset, poses[1].turn)
+            poses += [hinted] if abs(hinted.centre - centre) < 0.7 * holder.size else []
+        return max((self.part.try_at(frame, pose) for pose in poses), key=self.merit)
 
     @property
     def merit_to_move(self) -> float:
