@@ -3,6 +3,7 @@ import { latest, request, sleep } from "../common/api.js";
 
 // A pause in scrubbing this long starts the search for the exact frame.
 const REST_MS = 90;
+const FAR_FRAMES = 40;
 
 /** Resolves to null where a camera has no such frame. */
 export async function fetchPicture(url, query) {
@@ -18,8 +19,7 @@ export async function fetchPicture(url, query) {
 export function paint(canvas, bitmap) {
   canvas.width = bitmap.width;
   canvas.height = bitmap.height;
-  canvas.getContext("2d").drawImage(bitmap, 0, 0);
-  bitmap.close();
+  canvas.getContext("bitmaprenderer").transferFromImageBitmap(bitmap);
 }
 
 /**
@@ -34,40 +34,55 @@ export function pictureLoader(session, widthWanted, onPicture) {
       settings: session.stage ? session.draft : null,
       quick: quick && !session.stage,
     });
-  let turn = 0;
 
-  // One step on is usually followed by another, whose picture is fetched meanwhile.
-  let ahead = {};
-  const keyOf = (frame) =>
-    JSON.stringify([
+  /** All that the picture of `frame` depends on. */
+  function keyOf(frame) {
+    const { view, stage, draft, marks_revision, results_revision } = session;
+    return JSON.stringify([
       frame,
       widthWanted(),
-      session.view,
-      session.stage,
-      session.marks_revision,
-      session.results_revision,
+      view,
+      stage,
+      draft,
+      marks_revision,
+      results_revision,
     ]);
-  function fetchAhead(frame) {
-    if (session.stage || frame >= session.times.length) return;
-    ahead = { key: keyOf(frame), picture: load(frame, false).catch(() => null) };
+  }
+
+  let painted = null; // the key of the picture on the screen, unless that is a stand-in
+  let ahead = {}; // one step on is usually followed by another, whose picture is fetched meanwhile
+
+  function deliver(picture, frame, key) {
+    painted = picture.frame === frame ? key : null;
+    onPicture(picture);
   }
 
   const refine = latest(async () => {
-    const [frame, mine] = [session.frame, turn];
-    if (session.shown === frame) return;
+    const [frame, key] = [session.frame, keyOf(session.frame)];
+    if (session.shown === frame || session.playing) return;
     const picture = await load(frame, false);
-    if (mine === turn) onPicture(picture);
+    if (session.frame === frame && session.shown !== frame) deliver(picture, frame, key);
   });
 
   return latest(async () => {
-    const [frame, mine] = [session.frame, ++turn];
-    const [step, fetched] = [frame - session.shown, ahead.key === keyOf(frame) && ahead.picture];
+    const [frame, key, step] = [session.frame, keyOf(session.frame), session.frame - session.shown];
+    if (key === painted) return;
+    if (Math.abs(step) > FAR_FRAMES && !session.scrubbing && !session.stage) refine();
+
+    const fetched = ahead.key === key && ahead.picture;
     ahead = {};
-    const picture = (await fetched) || (await load(frame, !session.playing));
-    onPicture(picture);
-    if (step === 1 && session.frame === frame) fetchAhead(frame + 1);
-    if (picture.frame === frame) return;
-    const rested = session.scrubbing ? sleep(REST_MS) : Promise.resolve();
-    rested.then(() => mine === turn && frame === session.frame && refine());
+    const picture = (await fetched) || (await load(frame, step !== 0 && !session.playing));
+    if (picture.frame === frame || session.shown !== session.frame) deliver(picture, frame, key);
+
+    if (picture.frame !== frame) {
+      sleep(session.scrubbing ? REST_MS : 0).then(() => session.frame === frame && refine());
+    } else if (
+      step === 1 &&
+      session.frame === frame &&
+      !session.stage &&
+      frame + 1 < session.times.length
+    ) {
+      ahead = { key: keyOf(frame + 1), picture: load(frame + 1, false).catch(() => null) };
+    }
   });
 }
