@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -11,6 +12,12 @@ def test_cameras_are_in_step_and_a_late_one_is_blank_at_first(client, triangulat
     frames = [tab.fetch(f"/cameras/{camera}/25").headers["X-Frame"] for camera in (0, 1)]
     assert frames == ["25", "15"]
     assert tab.fetch("/cameras/1/2").status_code == 204
+
+
+def test_a_camera_shows_the_3d_result_and_not_its_own_tracks(client, triangulated):
+    tab = Tab(client, triangulated.folder)
+    known = [json.loads(tab.fetch(f"/cameras/0/{n}").headers["X-Sightings"]) for n in (10, 39)]
+    assert list(map(list, known)) == [["shoulder", "elbow", "wrist"], ["shoulder", "elbow"]]
 
 
 def test_a_pose_leaves_out_what_is_not_known(client, triangulated):

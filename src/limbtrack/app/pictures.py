@@ -2,7 +2,7 @@
 
 import string
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -11,7 +11,6 @@ import numpy as np
 
 from limbtrack.app.areas import Areas
 from limbtrack.errors import InputError
-from limbtrack.exports.drawing import Colour, View, draw
 from limbtrack.exports.overlay import draw_frame, stored_view
 from limbtrack.model import FrameResult, Size
 from limbtrack.project.project import Project
@@ -60,11 +59,8 @@ class Pictures:
         view = stored_view(self._project)
         return Picture(draw_frame(self._project, pixels, number, view, result), result)
 
-    def among_cameras(self, number: int, width: int, colours: Mapping[str, Colour]) -> Picture:
-        """Without names, and in the `colours` that all cameras share."""
-        pixels, result = self._video().frame(number, self._size(width)), self._areas.result(number)
-        drawn = draw(pixels, result, colours, View(names=False), size=self._project.size)
-        return Picture(drawn, result)
+    def bare(self, number: int, width: int) -> np.ndarray:
+        return self._video().frame(number, self._size(width))
 
     def stage(self, number: int, name: str, settings: Settings) -> Picture:
         """A stage of segmentation, at the finest of its scales."""

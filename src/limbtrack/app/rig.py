@@ -12,6 +12,8 @@ from limbtrack.app.roster import hex_colour
 from limbtrack.app.workspace import Desk, Workspace
 from limbtrack.cameras.reconstruction import Reconstruction
 from limbtrack.errors import InputError
+from limbtrack.exports.drawing import View, draw
+from limbtrack.model import FrameResult, Sighting, Status
 from limbtrack.project.project import Project
 from limbtrack.video.base import Source
 
@@ -84,13 +86,30 @@ class Rig(Desk):
         return {name: at.tolist() for name, at in positions if np.isfinite(at).all()}
 
     def picture(self, camera: int, row: int, width: int) -> Picture | None:
-        """None if that camera was not filming then."""
+        """The 3D result as that camera sees it, or None if it was not filming then."""
         workspace = self._camera(camera)[1]
         time = self._times[self._checked(row)]
-        frame = self._reconstruction.sources[camera].frame_at(time, workspace.times())
+        reconstruction = self._reconstruction
+        source = reconstruction.sources[camera]
+        frame = source.frame_at(time, workspace.times())
         if frame is None:
             return None
-        return workspace.pictures.among_cameras(frame, width, self._reconstruction.colours())
+        pixels = source.camera.project(self._positions[row] @ reconstruction.upright).tolist()
+        sightings = {
+            name: Sighting(Status.TRACKED, x, y)
+            for name, (x, y) in zip(self._names, pixels, strict=True)
+            if np.isfinite(x + y)
+        }
+        result = FrameResult(frame, sightings)
+        drawn = draw(
+            workspace.pictures.bare(frame, width),
+            result,
+            reconstruction.colours(),
+            View(names=False),
+            size=workspace.project.size,
+            links=reconstruction.links,
+        )
+        return Picture(drawn, result)
 
     def check_reach(self) -> None:
         if Project.exists(self._reconstruction.sources[0].project):

@@ -1,7 +1,7 @@
 """Tracking results drawn on a picture, for the overlay video, the page and the report."""
 
 import math
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from typing import Literal
 
 import cv2
@@ -91,11 +91,12 @@ def draw(
     size: Size | None = None,
     trails: Trails | None = None,
     regions: np.ndarray | None = None,
+    links: Sequence[tuple[str, str]] = (),
 ) -> np.ndarray:
     """A new picture: RGB, or RGBA if the view makes anything transparent.
 
     `size` is the video's own, where `picture` is a scaled frame. `regions` is a picture of
-    labels, of any size.
+    labels, of any size. `links` are pairs of points to join.
     """
     view = view or View()
     height, width = picture.shape[:2]
@@ -127,6 +128,9 @@ def draw(
     for name, path in trails.items() if trails and view.trail_s else ():
         if name in patches or name in points:
             canvas.trail(path, shown[name])
+    for first, second in links:
+        if first in points and second in points:
+            canvas.link(points[first], points[second])
     for name, sighting in points.items():
         canvas.dot(sighting, shown[name])
     if view.names and view.name_place == "corner":
@@ -227,6 +231,10 @@ class _Canvas:
                 cv2.polylines(
                     self._pixels, some, False, (*ink, 255), thickness, cv2.LINE_AA, _SHIFT
                 )
+
+    def link(self, first: Sighting, second: Sighting) -> None:
+        ends = self._fixed(np.array([[first.x, first.y], [second.x, second.y]])).tolist()
+        cv2.line(self._pixels, *ends, (*_WHITE, 255), self.line, cv2.LINE_AA, _SHIFT)
 
     def dot(self, sighting: Sighting, colour: Colour) -> None:
         centre = self._fixed(np.array([sighting.x, sighting.y])).tolist()

@@ -11,6 +11,7 @@ import { measurePanel } from "../panels/measures.js";
 import { sidePanel } from "../panels/tabs.js";
 import { stickFigure } from "./figure.js";
 
+const ROOM_ASPECT = 1.5;
 const EXPORTS = ["report", "measures", "trc", "mot", "c3d"];
 
 function cameraView({ name, id, problem }) {
@@ -30,7 +31,13 @@ export async function rigScreen(project) {
   const session = await openSession(project);
   const views = project.cameras.map(cameraView);
   const figure = stickFigure(session);
-  const columns = Math.ceil(Math.sqrt(views.length));
+  // The count of columns that makes the pictures largest; upright ones stand side by side.
+  const [wide, tall] = project.cameras.find(({ size }) => size)?.size ?? [16, 9];
+  const zoom = (count) =>
+    Math.min(ROOM_ASPECT / count / wide, 1 / Math.ceil(views.length / count) / tall);
+  const columns = views
+    .map((_, place) => place + 1)
+    .reduce((best, count) => (zoom(count) > zoom(best) ? count : best));
   const grid = h(
     ".cameras",
     { style: { gridTemplateColumns: `repeat(${columns}, 1fr)` } },
@@ -41,7 +48,7 @@ export async function rigScreen(project) {
   const load = latest(async () => {
     const { frame } = session;
     const picture = ({ problem, canvas }, camera) => {
-      const width = Math.round(Math.max(canvas.clientWidth, 320) * devicePixelRatio);
+      const width = Math.round(Math.max(canvas.parentNode.clientWidth, 240) * devicePixelRatio);
       return !problem && fetchPicture(`${project.base}/cameras/${camera}/${frame}`, { width });
     };
     const [showPose, ...pictures] = await Promise.all([figure.fetch(frame), ...views.map(picture)]);
