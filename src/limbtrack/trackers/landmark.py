@@ -40,7 +40,7 @@ class Landmark:
     level: int
     marked: np.ndarray  # the patch's colours, (3, samples)
     recent: np.ndarray
-    own: np.ndarray  # which samples count: those on the part, if enough are
+    own: np.ndarray  # which samples count: those on the body, if enough are
     on_part: float  # the share of those that lay on the part
     pose: Pose  # as the flow has carried it
     seats: dict[str, Seat] = field(default_factory=dict)
@@ -54,7 +54,10 @@ class Landmark:
         marked = np.array([window.sample(plane, places) for plane in planes])
         own = window.sample(window.inside(frame.size).astype(np.float32), places) > 0.99
         on_part = own & _lie_on(parts.get(on), places)
-        own = on_part if on_part.mean() > 0.15 else own
+        on_body = own & np.any(
+            [on_part, *(_lie_on(part, places) for part in parts.values())], axis=0
+        )
+        own = on_body if on_part.mean() > 0.15 else own
         share = float(on_part.sum() / max(own.sum(), 1))
         landmark = cls(on, level, marked, marked.copy(), own, share, Pose(at))
         for name in parts if on else ():
@@ -68,11 +71,13 @@ class Landmark:
     def sit(self, name: str, part: Finding) -> None:
         """Note where the point lies in a part, if that is its own or near it."""
         ys, xs = np.nonzero(part.odds > 0)
+        self.seats.pop(name, None)
+        if not len(xs):
+            return
         size = math.sqrt(len(xs)) * part.window.cell
         gaps = np.abs(part.window.origin + (xs + 1j * ys) * part.window.cell - self.pose.centre)
         weight = 1.0 if name == self.on else 0.7 * math.exp(-gaps.min() / size)
         centre, turn = part.pose
-        self.seats.pop(name, None)
         if weight > 0.05:
             pose = Pose((self.pose.centre - centre) / turn, self.pose.turn / turn)
             self.seats[name] = Seat(pose, weight, size)
@@ -83,15 +88,22 @@ class Landmark:
         carried = Pose(self.pose.centre + move, self.pose.turn)
         placed = self._placed(carried.centre, parts)
         if placed:
-            firm = part.firmness if part else 0.0
             # Flow drifts and a pose is rough, so the two together beat either.
+            firm = part.firmness if part else 0.0
+            if abs(placed.centre - carried.centre) > 1.5 * self._size:
+                firm = 1.0  # the part was found again elsewhere
             pose = _between(carried, placed, 0.7 + 0.3 * firm)
             carried = _between(carried, placed, max(0.05, firm))
         else:
             pose = self._search(frame) if self.unseen_for else carried
         matched, found = self._match(frame, pose)
-        match = correlation(found, self.marked, self.own, _NOISE)
-        steady = correlation(found, self.recent, self.own, _NOISE)
+        change = np.where(found < UNSEEN, found - self.recent, 0)
+        # Correlation ignores the mean colour, in which a cover differs most.
+        alike = 1 / (1 + (float(np.linalg.norm(change.mean(axis=1, where=self.own))) / 45) ** 4)
+        match, steady = (
+            alike * correlation(found, patch, self.own, _NOISE)
+            for patch in (self.marked, self.recent)
+        )
         trust = min(max((match - _TRUSTED_FROM) / (_FOUND_ABOVE - _TRUSTED_FROM), 0), 1)
         pose = _between(pose, matched, trust)
         on_part = _lie_on(part, pose.centre + pose.turn * self.offsets[self.own])
@@ -104,39 +116,36 @@ class Landmark:
             self.pose = _between(carried, pose, 0.5 * trust if placed else 1)
         self.unseen_for = 0 if seen else self.unseen_for + 1
         if seen or (part and held):
-            change = np.where(found < UNSEEN, found - self.recent, 0)
             self.recent += change * (0.1 if seen else 0.02)
-        if seen:
-            return (
-                Status.TRACKED,
-                pose.centre,
-                (match + steady + (part.confidence if part else match)) / 3,
-            )
-        return (Status.INFERRED if placed and in_picture else Status.LOST), pose.centre, 0.2
+        if not seen:
+            return (Status.INFERRED if placed and in_picture else Status.LOST), pose.centre, 0.2
+        support = part.confidence if part else match
+        return Status.TRACKED, pose.centre, (max(match, steady) + steady + support) / 3
+
+    @property
+    def _size(self) -> float:
+        """Of its part, or of a neighbour if it has no seat in that."""
+        return self.seats.get(self.on, next(iter(self.seats.values()))).size
 
     def _placed(self, near: complex, parts: Parts) -> Pose | None:
         """Where the parts put the point. Those that agree with the flow count for more."""
-        loose = 1 - parts[self.on].firmness if self.on in parts else 1.0
-        votes = []
-        for name, seat in self.seats.items():
-            if name in parts:
-                (centre, turn), weight = (
-                    parts[name].pose,
-                    seat.weight * (parts[name].confidence + 0.1),
-                )
-                pose = Pose(centre + turn * seat.pose.centre, turn * seat.pose.turn)
-                votes.append((pose, weight * (1 if name == self.on else loose**2), seat.size))
-        if not any(name in parts and seat.weight > 0.2 for name, seat in self.seats.items()):
+        seats = {name: seat for name, seat in self.seats.items() if name in parts}
+        if not any(seat.weight > 0.2 for seat in seats.values()):
             return None
-        size = self.seats[self.on].size if self.on in self.seats else votes[0][2]
-        for _ in range(2):
-            weights = [
-                w / (1 + abs((pose.centre - near) / (0.4 * size)) ** 2) for pose, w, _ in votes
+        # Neighbours have a say only as far as the point's own part is not rigid.
+        loose = 1 - parts[self.on].firmness if self.on in seats else 1.0
+        places = np.array([parts[name].pose.place(s.pose.centre) for name, s in seats.items()])
+        turns = [parts[name].pose.turn * seat.pose.turn for name, seat in seats.items()]
+        says = np.array(
+            [
+                seat.weight * (parts[name].confidence + 0.1) * (1 if name == self.on else loose**2)
+                for name, seat in seats.items()
             ]
-            near = sum(w * vote[0].centre for w, vote in zip(weights, votes, strict=True)) / sum(
-                weights
-            )
-        return Pose(near, max(votes, key=lambda vote: vote[1])[0].turn)
+        )
+        for _ in range(2):
+            weights = says / (1 + np.abs((places - near) / (0.4 * self._size)) ** 2)
+            near = complex((weights * places).sum() / weights.sum())
+        return Pose(near, turns[says.argmax()])
 
     def _match(self, frame: Pyramid, pose: Pose) -> tuple[Pose, np.ndarray]:
         planes, window = _surroundings(frame, pose.centre, self.level, _RADIUS * abs(pose.turn) + 6)

@@ -1,5 +1,6 @@
 """A tracker's memory as plain arrays, and back, so that an interrupted sweep can resume."""
 
+from collections.abc import Callable
 from dataclasses import is_dataclass
 from functools import cache
 from typing import Any, get_args, get_origin, get_type_hints
@@ -9,11 +10,12 @@ from pydantic import BaseModel
 
 from limbtrack.trackers.protocol import State
 
-_fields = cache(get_type_hints)
+_fields: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 
 
 def pack(value: Any, key: str) -> State:
-    """Copy `value`: arrays, numbers and settings, nested in dataclasses, named tuples and dicts by name."""
+    """Copy arrays, numbers and settings, nested in dataclasses, named tuples and dicts by name."""
+    inner: dict[Any, Any]
     if isinstance(value, dict):
         state, inner = {key: np.array(list(value), str)}, dict(enumerate(value.values()))
     elif isinstance(value, BaseModel):

@@ -110,10 +110,13 @@ def judge(part: Part, before: Pyramid, now: Pyramid, settings: FusionSettings) -
     leaves = find_leaves(features, window, pose, part.template.size)
     look = part.appearance.look(leaves, ghost.shape)
     learnt = part.appearance.judge(leaves, ghost.shape)
+    # Flow along a plain limb is a guess, so the zoom must earn its keep from the marked frame.
+    zoom = min(max(abs(pose.turn), 0.97), 1.03)
+    pose = Pose(pose.centre, pose.turn * zoom ** (-0.3 * part.match.firmness))
     match = part.template.match(window, matched_planes(features, look, across), pose, part.match)
     overlay = part.template.overlay(match, window, colour, across)
     expected_cells = (part.expected_size / window.cell) ** 2
-    growth = math.log(max(np.count_nonzero(motion.inward > 0), 1) / expected_cells)
+    growth = math.log(max(int(np.count_nonzero(motion.inward > 0)), 1) / expected_cells)
 
     sides = cues.sides(motion)
     odds = cues.smooth(
