@@ -31,7 +31,7 @@ _SUPPORT = 4  # the first column of it in what is found, after a place and a mis
 
 def body_joints(paths: Paths, links: Sequence[Link]) -> list[int]:
     """The linked names that are in view together on the best frame."""
-    found = paths.used.any(axis=2)
+    found = np.isfinite(paths.errors)
     whole = found[:, [link.first for link in links]] & found[:, [link.second for link in links]]
     best = whole[whole.sum(axis=1).argmax()]
     usable = [link for link, is_whole in zip(links, best, strict=True) if is_whole]

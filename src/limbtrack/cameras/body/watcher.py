@@ -70,6 +70,8 @@ class Watcher:
     def begin(self, tips: np.ndarray) -> None:
         """Take the present picture and pose as the first."""
         self.learn(tips, anew=True)
+        # Samples must stay on the same spots of skin, however the outline's radii are refined.
+        self._skin_radii = self._radii
         self._first = {blur: self._skin(blur) for blur in self._blurred}
         self.remember(np.zeros(len(tips), bool))
         self.edges(_FITTING)
@@ -188,8 +190,8 @@ class Watcher:
             self._outliner.learn_room(self._picture, self._layout, self._radii, tips)
 
     def _skin(self, blur: float) -> Skin:
-        picture, eye = self._blurred[blur], self.camera.centre
-        return sample_skin(picture, self._owners, self._layout, self._pose, self._radii, eye, blur)
+        picture, radii, eye = self._blurred[blur], self._skin_radii, self.camera.centre
+        return sample_skin(picture, self._owners, self._layout, self._pose, radii, eye, blur)
 
 
 def _planes(
