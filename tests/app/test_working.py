@@ -7,7 +7,7 @@ import sys
 import zipfile
 from urllib.parse import parse_qs, urlsplit
 
-import httpx
+import httpx2
 import psutil
 import pytest
 
@@ -60,7 +60,7 @@ def test_a_killed_server_loses_no_mark_and_leaves_no_worker(video, clip):
         query = parse_qs(address.query)
         assert address.hostname == "127.0.0.1" and len(query["token"][0]) >= 32
         base = f"http://{address.netloc}/api/projects/{query['project'][0]}"
-        with httpx.Client(base_url=base, trust_env=False, timeout=300) as client:
+        with httpx2.Client(base_url=base, trust_env=False, timeout=300) as client:
             assert client.get("/state").status_code == 401
             client.get(server.url)
             client.post("/marks/brush", json={"frame": 2, "points": [[30, 30]], "radius": 6})
@@ -79,7 +79,7 @@ def test_a_killed_server_loses_no_mark_and_leaves_no_worker(video, clip):
 @pytest.mark.skipif(sys.platform == "win32", reason="there Ctrl-C cannot be sent to one process")
 def test_ctrl_c_ends_the_server_without_a_traceback(video, capfd):
     with served(video.parent, video.name) as server:
-        assert httpx.get(server.url, trust_env=False, timeout=60).status_code == 200
+        assert httpx2.get(server.url, trust_env=False, timeout=60).status_code == 200
         server.send_signal(signal.SIGINT)
         server.wait()
     assert capfd.readouterr().err == ""

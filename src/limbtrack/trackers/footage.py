@@ -3,12 +3,15 @@
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from functools import lru_cache
+from itertools import repeat
+from threading import Event
 
 import numpy as np
 
 from limbtrack.model import Marks, PartMark, Point, Size
 from limbtrack.trackers.outline import areas
 from limbtrack.trackers.pictures import Pyramid, working_size
+from limbtrack.video.ahead import ahead
 from limbtrack.video.protocol import Video
 
 Outliner = Callable[[Pyramid, Size, Sequence[PartMark]], dict[str, np.ndarray]]
@@ -28,8 +31,11 @@ class Footage:
         return Pyramid(self.video.frame(frame, self.size))
 
     def read(self, frames: Sequence[int]) -> Generator[Pyramid, None, None]:
-        with closing(self.video.read(frames, self.size)) as pictures:
-            yield from map(Pyramid, pictures)
+        def produce(_stop: Event) -> Generator[Pyramid, None, None]:
+            with closing(self.video.read(frames, self.size)) as pictures:
+                yield from map(Pyramid, pictures)
+
+        return ahead(produce, repeat(1, len(frames)), room=4)
 
     def is_marked(self, frame: int) -> bool:
         return frame in self._marked

@@ -119,7 +119,7 @@ class Appearance:
         if not len(cells):
             return
         self.lessons += 1
-        count = min(3000, len(cells) // 6 + 1)
+        count = min(3000, len(cells) // 8 + 1)
         sample = cells[_scatter(count, len(cells), self.lessons)]
         self.counts *= 1 - _FORGETTING
         weight = _FORGETTING * (1 - _MARKED_SHARE) * _COUNTED / count

@@ -22,7 +22,7 @@ _MOMENTUM = 0.7
 _GHOST_FADING = 0.95
 # Strain is colour that a rigid step leaves unexplained. At least this much is booked for each
 # step, so cells are judged afresh on every third frame even where nothing seems to change.
-_MOST_STRAIN, _LEAST_STRAIN = 14.0, 5.0
+_MOST_STRAIN, _LEAST_STRAIN = 20.0, 7.0
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def advance(part: Part, before: Pyramid, now: Pyramid, settings: FusionSettings)
 def _glide(part: Part, before: Pyramid, now: Pyramid) -> Claim | None:
     """The last result moved as one piece, if that explains the new frame. It costs a tenth."""
     window = part.window
-    busy = abs(part.velocity) > 0.08 * part.size or abs(part.scenery) > 0.4 * window.cell
+    busy = abs(part.velocity) > 0.15 * part.size or abs(part.scenery) > 0.8 * window.cell
     if busy or part.strain + _LEAST_STRAIN > _MOST_STRAIN:
         return None
     cells = np.flatnonzero(part.odds > 0)

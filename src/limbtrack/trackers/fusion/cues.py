@@ -58,7 +58,7 @@ def marked_frame(overlay: Overlay, match: Match, look: np.ndarray, growth: float
     shape = overlay.side * (1.33 * match.firmness + 1.87 * match.texture * overlay.fit)
     shape += 0.6 * match.firmness * np.maximum(overlay.side, 0)
     shortfall = min(max(-growth - 0.3, 0), 1.5)
-    return shape - 0.36 * overlay.kin * (look > -1.5) + 0.43 * shortfall
+    return shape - 0.8 * overlay.kin * (look > -1.5) + 0.43 * shortfall
 
 
 def smooth(colour: np.ndarray, odds: np.ndarray) -> np.ndarray:
@@ -85,7 +85,7 @@ def right(
     divide neighbours of one colour: the marked shape if that holds, and else the carried mask."""
     firm = match.firmness
     return (
-        (12 / across * (1 - 0.9 * firm)) * motion.inward.clip(-6, 6)
+        (25 / across * (1 - 0.9 * firm)) * motion.inward.clip(-6, 6)
         + (1.8 + 22 * firm) * overlay.shape.clip(-1, 0.06)
         + 1.5 * match.texture * overlay.fit * np.maximum(overlay.side, 0)
         + 0.5 * np.tanh(odds / 3)

@@ -52,10 +52,10 @@ def descend(
 ) -> None:
     """One step of logistic regression over the leaves, for each cell in `order`."""
     for i in order:
-        odds = 0.0
+        odds = np.float32(0)
         for fern in range(len(leaves)):
             odds += table[fern, leaves[fern, i]]
-        step = rate * (inside[i] - 1 / (1 + np.exp(-odds)))
+        step = np.float32(rate * (inside[i] - 1 / (1 + np.exp(-odds))))
         for fern in range(len(leaves)):
             table[fern, leaves[fern, i]] += step
 
@@ -94,11 +94,13 @@ def refine_affine(flow: np.ndarray, chosen: np.ndarray, stride: int, model: np.n
 
 
 @kernel
-def colour_distance(planes: np.ndarray, picture: np.ndarray, distances: np.ndarray) -> None:
+def colour_distance(
+    planes: np.ndarray, picture: np.ndarray, light: float, distances: np.ndarray
+) -> None:
     """From each cell of `planes` (3, cells) to the same cell of a flattened YCrCb `picture`."""
     gain = np.float32(CHROMA_GAIN)
     for i in range(len(distances)):
-        d0 = planes[0, i] - np.float32(picture[3 * i])
+        d0 = planes[0, i] - np.float32(picture[3 * i]) * np.float32(light)
         d1 = planes[1, i] - np.float32(picture[3 * i + 1]) * gain
         d2 = planes[2, i] - np.float32(picture[3 * i + 2]) * gain
         distances[i] = np.sqrt(d0 * d0 + d1 * d1 + d2 * d2)

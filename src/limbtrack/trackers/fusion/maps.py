@@ -15,10 +15,12 @@ def depth(mask: np.ndarray) -> np.ndarray:
     return np.minimum(inside, 200) - np.minimum(outside, 200)
 
 
-def unlikeness(planes: np.ndarray, picture: np.ndarray) -> np.ndarray:
-    """How far the colours of `planes` are from those of a YCrCb `picture`, over 3x3 cells."""
+def unlikeness(planes: np.ndarray, picture: np.ndarray, light: float = 1.0) -> np.ndarray:
+    """How far, over 3x3 cells, `planes` are from a YCrCb `picture` with its brightness scaled."""
     distances = np.empty(picture.shape[:2], np.float32)
-    kernels.colour_distance(planes.reshape(3, -1), picture.reshape(-1), distances.reshape(-1))
+    kernels.colour_distance(
+        planes.reshape(3, -1), picture.reshape(-1), light, distances.reshape(-1)
+    )
     return cv2.blur(distances, (3, 3))
 
 

@@ -104,7 +104,7 @@ class Template:
             self.place(values, match.pose, window)
             for values in (self.shape, self.kin, self.picture)
         )
-        unlike = unlikeness(colour, cv2.multiply(picture, (match.light, 1, 1, 1)))
+        unlike = unlikeness(colour, picture, match.light)
         return Overlay(shape, np.tanh(shape * (across / 2)), 144 / (144 + unlike * unlike), kin)
 
     def corners(self, pose: Pose) -> tuple[complex, complex]:
@@ -121,7 +121,7 @@ class Template:
         weights[3] = 2 - 1.4 * last.firmness
         wanted = self.values.copy()
         wanted[0] *= last.light
-        stiffness = (_STIFFNESS / across**2, 4 * _STIFFNESS, _STIFFNESS / 2)
+        stiffness = (_STIFFNESS / across**2, 4 * _STIFFNESS, _STIFFNESS / 8)
         pose, found = align(planes, window, self.offsets, wanted, weights, pose, stiffness)
         seen = found[0] < UNSEEN
         chosen = seen & self.inside
