@@ -1,8 +1,9 @@
 """The default tracker behind the protocol: frames in, sightings out."""
 
-from collections.abc import Generator, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 
+import cv2
 import numpy as np
 
 from limbtrack.model import FrameResult, Mask, PartMark
@@ -15,6 +16,17 @@ from limbtrack.trackers.settings import Settings
 from limbtrack.trackers.states import pack, unpack
 
 _MOST_HELD = 150
+
+
+@contextmanager
+def _one_opencv_thread() -> Iterator[None]:
+    """Windows are too small to share: OpenCV's other threads only spin, and slow the decoder."""
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        cv2.setNumThreads(threads)
 
 
 class FusionTracker:
@@ -30,7 +42,7 @@ class FusionTracker:
         before = footage.pyramid(run.points.frame) if sweep.state else None
         # Results wait while two look-alikes may have been swapped, so that they can be put right.
         held: list[FrameResult] = []
-        with closing(footage.read(sweep.frames)) as pyramids:
+        with _one_opencv_thread(), closing(footage.read(sweep.frames)) as pyramids:
             for frame, now in zip(sweep.frames, pyramids, strict=True):
                 findings = run.find_parts(footage, frame, before, now, sweep.known)
                 if run.crowd.swapped:
