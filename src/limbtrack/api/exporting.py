@@ -10,6 +10,8 @@ from limbtrack.errors import InputError, warn
 from limbtrack.files import remove_drafts
 from limbtrack.model import Progress
 from limbtrack.project.database import exclusive
+from limbtrack.project.documents import DEFINITIONS_KEY, PERFORMANCE_KEY
+from limbtrack.project.exported import recording_export, set_aside_outdated
 from limbtrack.project.project import Project
 
 if TYPE_CHECKING:
@@ -32,6 +34,7 @@ KINDS = {
     "marks": "marks",
 }
 KINDS_IN_3D = ("measures", "report", "trc", "mot", "c3d")
+_MEASURED = (*KINDS_IN_3D, "dlc")
 _PATIENCE_S = 20.0  # for another export of the same project
 
 
@@ -48,21 +51,34 @@ def export(
     draw the overlay. A triangulated folder may stand for the project.
     """
     chosen = parse_kinds(kinds)
-    recording = _open(project)
+    recording = open_for_export(project)
     _check(recording, chosen)
     if measures is not None:
         from limbtrack.api.measuring import define_measures
 
         define_measures(recording, Path(measures))
-    paths = []
     with exclusive(recording.folder, "exporting", patience_s=_PATIENCE_S):
         remove_drafts(recording.folder)
-        for kind in chosen:
-            write = import_module(f"limbtrack.exports.{KINDS[kind]}").write
-            paths.append(
-                write(recording, progress, **({"view": view} if kind == "overlay" else {}))
-            )
-    return paths
+        try:
+            return [_write(recording, kind, view, progress) for kind in chosen]
+        finally:
+            if isinstance(recording, Project):
+                set_aside_outdated(recording)
+
+
+def _write(
+    recording: "Recording", kind: str, view: "View | None", progress: Progress | None
+) -> Path:
+    module = import_module(f"limbtrack.exports.{KINDS[kind]}")
+    options = {"view": view} if kind == "overlay" else {}
+    # Exported marks may have been edited since, to be tracked from, so they are never moved.
+    if kind == "marks" or not isinstance(recording, Project):
+        return module.write(recording, progress, **options)
+    documents = (DEFINITIONS_KEY, PERFORMANCE_KEY) if kind in _MEASURED else ()
+    with recording_export(recording, kind, documents) as paths:
+        paths.append(module.write(recording, progress, **options))
+        paths += (recording.folder / name for name in getattr(module, "ALSO_WRITES", ()))
+    return paths[0]
 
 
 def parse_kinds(typed: Iterable[str] | str) -> list[str]:
@@ -77,7 +93,8 @@ def parse_kinds(typed: Iterable[str] | str) -> list[str]:
     return kinds
 
 
-def _open(project: "Recording | Path | str") -> "Recording":
+def open_for_export(project: "Recording | Path | str") -> "Recording":
+    """As `open_recording`, but a project does not wait for the imports of measuring."""
     if not isinstance(project, Path | str):
         return project
     if Project.exists(project):

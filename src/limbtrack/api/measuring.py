@@ -7,9 +7,7 @@ from typing import Any
 from limbtrack.cameras.reconstruction import Reconstruction
 from limbtrack.errors import InputError, warn
 from limbtrack.exports.recording import (
-    DEFINITIONS_KEY,
     NOTE_FIELDS,
-    PERFORMANCE_KEY,
     Recording,
     aligned_notes,
     filmed_by,
@@ -29,12 +27,12 @@ from limbtrack.motion.selection import check_names
 from limbtrack.motion.series import Series
 from limbtrack.motion.timeline import Timeline
 from limbtrack.motion.world import World
+from limbtrack.project.documents import DEFINITIONS_KEY, PERFORMANCE_KEY, TYPED_DEFINITIONS_KEY
 
 Source = Recording | Path | str
 Given = Definitions | Mapping[str, Any] | Path | str
 
 _FRAMES_TO_CHECK = 30
-_TYPED_KEY = "measures_file"
 
 
 def measure(
@@ -78,16 +76,18 @@ def define_measures(source: Source, definitions: Given, midi: bytes | None = Non
     _check(given, _first_frames(recording), origin, names=folder is not None)
     kept = given
     if folder is not None:
-        earlier = validate(Definitions, recording.document(_TYPED_KEY) or {}, recording.folder)
+        earlier = validate(
+            Definitions, recording.document(TYPED_DEFINITIONS_KEY) or {}, recording.folder
+        )
         tables = replace_typed(stored_definitions(recording), earlier, given)
         kept = validate(Definitions, tables, origin)
     if given.midi:
         recording.set_document(PERFORMANCE_KEY, _performance(given.midi, folder, recording, midi))
-    recording.set_document(DEFINITIONS_KEY, kept.model_dump(mode="json", exclude_defaults=True))
+    recording.set_document(DEFINITIONS_KEY, kept.as_document())
     if not kept.midi:
         recording.set_document(PERFORMANCE_KEY, None)
     if folder is not None:
-        recording.set_document(_TYPED_KEY, given.model_dump(mode="json", exclude_defaults=True))
+        recording.set_document(TYPED_DEFINITIONS_KEY, given.as_document())
     return kept
 
 

@@ -12,6 +12,7 @@ from limbtrack.api.ranges import Span, choose_frames
 from limbtrack.errors import InputError, warn
 from limbtrack.files import read_toml
 from limbtrack.model import Marks, Progress, Size
+from limbtrack.project.changes import settings_in_use
 from limbtrack.project.course import Course
 from limbtrack.project.footage import Footage, Source
 from limbtrack.project.marks_file import parse_marks, read_marks
@@ -104,9 +105,9 @@ def prepare(
         source = marks if isinstance(marks, Path | str) else project.folder if project else "marks"
         raise InputError(f"{source}: nothing is marked; give at least one part or point")
     if project:
-        before = project.settings()
+        before = settings_in_use(project.settings())
         project.set_up(footage, read, chosen_settings, chosen_frames)
-        if chosen_settings != before and not (method or preset or settings):
+        if settings_in_use(chosen_settings) != before and not (method or preset or settings):
             warn(f"{project.folder}: it was tracked with other settings, so tracking starts afresh")
     else:
         folder = output or tempfile.mkdtemp(prefix="limbtrack-")

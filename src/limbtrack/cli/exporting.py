@@ -34,9 +34,20 @@ def export(
 
 def write_each(project: "Project | Path", kinds: list[str], **options: Any) -> None:
     from limbtrack.api import exporting
+    from limbtrack.project.exported import OUTDATED, outdated_kinds
+    from limbtrack.project.project import Project
 
+    recording = exporting.open_for_export(project)  # once, so that it is measured once
     for kind in kinds:
         with progress_bar(f"Writing {kind}") as progress:
-            (path,) = exporting.export(project, kind, progress=progress, **options)
+            (path,) = exporting.export(recording, kind, progress=progress, **options)
         options.pop("measures", None)  # the project now has them
-        say(f"Wrote {path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path}")
+        say(f"Wrote {_short(path)}")
+    if isinstance(recording, Project) and (outdated := outdated_kinds(recording)):
+        folder = _short(recording.folder)
+        say(f"Exports that are out of date are in {folder / OUTDATED}. To write them again:")
+        say(f'  limbtrack export "{folder}" {" ".join(outdated)}')
+
+
+def _short(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

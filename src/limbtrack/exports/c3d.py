@@ -1,6 +1,8 @@
 """Marker positions as a C3D file."""
 
 import warnings
+from collections.abc import Iterator
+from itertools import repeat
 from pathlib import Path
 
 import c3d
@@ -11,8 +13,12 @@ from limbtrack.exports.exchange import measured_in_metres, plain_labels, y_up
 from limbtrack.exports.recording import Recording
 from limbtrack.files import whole_file
 from limbtrack.model import Progress
+from limbtrack.motion.measurements import Measurements
+from limbtrack.motion.shelf import blocks
 
 _MOST_MARKERS = 255  # a parameter's dimension is one byte
+_FRAMES_AT_ONCE = 2000
+_NO_ANALOG = np.zeros((0, 0))
 
 
 def write(project: Recording, progress: Progress | None = None) -> Path:
@@ -20,25 +26,41 @@ def write(project: Recording, progress: Progress | None = None) -> Path:
     measurements = measured_in_metres(project, "C3D")
     if len(measurements.names) > _MOST_MARKERS:
         raise InputError(f"{project.folder}: C3D holds at most {_MOST_MARKERS} parts and points")
-    times = measurements.timeline.even_grid()
-    positions = measurements.timeline.resample(y_up(measurements), times)
-    points = np.zeros((*positions.shape[:2], 5), np.float32)  # x, y, z, residual, cameras
-    points[..., :3] = np.nan_to_num(1000 * positions)
-    points[..., 3] = np.where(np.isnan(positions).any(axis=2), -1, 0)
-
     writer = c3d.Writer(point_rate=measurements.timeline.rate, point_units="mm")
     writer.set_point_labels(plain_labels(measurements.names, "marker"))
     writer.set_screen_axis("+X", "+Y")
-    # An array of objects, because NumPy would otherwise try to stack points and analog samples.
-    frames = np.empty((len(times), 2), object)
-    no_analog = np.zeros((0, 0))
-    for row, frame in enumerate(points):
-        frames[row, 0], frames[row, 1] = frame, no_analog
-    writer.add_frames(frames)
+    # Its add_frames would hold every frame, and it only counts them and reads them in order.
+    writer._frames = _Frames(measurements, progress)
     path = project.folder / "tracks.c3d"
     with whole_file(path) as draft, draft.open("wb") as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "No analog data")
         writer.write(file)
-    if progress:
-        progress(len(times), len(times))
     return path
+
+
+class _Frames:
+    """Each frame's points and analog samples, made as they are written."""
+
+    def __init__(self, measurements: Measurements, progress: Progress | None) -> None:
+        self._measurements, self._progress = measurements, progress
+        self._times = measurements.timeline.even_grid()
+
+    def __len__(self) -> int:
+        return len(self._times)
+
+    def __getitem__(self, row: int) -> tuple[np.ndarray, np.ndarray]:
+        return self._points(self._times[[row]])[0], _NO_ANALOG
+
+    def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        for rows in blocks(len(self), _FRAMES_AT_ONCE):
+            yield from zip(self._points(self._times[rows]), repeat(_NO_ANALOG))
+            if self._progress:
+                self._progress(rows.stop, len(self))
+
+    def _points(self, times: np.ndarray) -> np.ndarray:
+        timeline, paths = self._measurements.timeline, self._measurements.paths.values()
+        positions = y_up(self._measurements, [timeline.resample(path, times) for path in paths])
+        points = np.zeros((*positions.shape[:2], 5), np.float32)  # x, y, z, residual, cameras
+        points[..., :3] = np.nan_to_num(1000 * positions)
+        points[..., 3] = np.where(np.isnan(positions).any(axis=2), -1, 0)
+        return points

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -10,9 +10,10 @@ from limbtrack.errors import InputError
 from limbtrack.exports.recording import Recording, measured
 from limbtrack.model import Progress
 from limbtrack.motion.measurements import Measurements
+from limbtrack.motion.shelf import blocks
 
 _LONGEST_LABEL = 60
-_ROWS_AT_ONCE = 2000
+_CELLS_AT_ONCE = 200_000
 
 
 def measured_in_metres(recording: Recording, kind: str) -> Measurements:
@@ -26,9 +27,9 @@ def measured_in_metres(recording: Recording, kind: str) -> Measurements:
     return measurements
 
 
-def y_up(measurements: Measurements) -> np.ndarray:
-    """Positions (T, N, 3) in OpenSim's right-handed axes, where Y is up."""
-    upright = measurements.upright_positions
+def y_up(measurements: Measurements, positions: Sequence[np.ndarray]) -> np.ndarray:
+    """Each name's `positions` as (rows, N, 3) in OpenSim's right-handed axes, where Y is up."""
+    upright = measurements.world.upright(np.stack(positions, axis=1))
     if upright.shape[2] == 3:
         return upright[..., [1, 2, 0]]
     return np.concatenate([upright, np.where(np.isnan(upright[..., :1]), np.nan, 0)], axis=2)
@@ -53,7 +54,8 @@ def plain_labels(names: Sequence[str], fallback: str, taken: Sequence[str] = ())
 
 
 def format_rows(
-    columns: Sequence[np.ndarray],
+    count: int,
+    columns: Callable[[slice], Sequence[np.ndarray]],
     decimals: Sequence[int],
     separator: str,
     missing: str,
@@ -61,9 +63,8 @@ def format_rows(
 ) -> Iterator[str]:
     """Lines of numbers, many at a time: an hour has millions, too many to format one by one."""
     line = separator.join(f"%.{places}f" for places in decimals) + "\n"
-    count = len(columns[0])
-    for first in range(0, count, _ROWS_AT_ONCE):
-        block = np.column_stack([column[first : first + _ROWS_AT_ONCE] for column in columns])
+    for rows in blocks(count, _CELLS_AT_ONCE // max(len(decimals), 100)):
+        block = np.column_stack(columns(rows))
         yield (line * len(block) % tuple(block.ravel().tolist())).replace("nan", missing)
         if progress:
-            progress(first + len(block), count)
+            progress(rows.stop, count)

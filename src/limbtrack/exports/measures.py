@@ -4,6 +4,8 @@ import csv
 import math
 from pathlib import Path
 
+import numpy as np
+
 from limbtrack.exports.exchange import format_rows
 from limbtrack.exports.recording import Recording, measured
 from limbtrack.exports.spreadsheet import text_cell, write_csv
@@ -11,12 +13,13 @@ from limbtrack.files import whole_file
 from limbtrack.model import Progress
 from limbtrack.motion.statistics import SUMMARY_COLUMNS
 
+ALSO_WRITES = ("measures_summary.csv",)
 _DECIMALS = {"_time_s": 6, "_m": 5, "_m_s": 4, "_m2": 7}  # by a column's ending; else 3
 
 
 def write(project: Recording, progress: Progress | None = None) -> Path:
     measurements = measured(project)
-    table = measurements.table()
+    table = measurements.table(slice(0, 1))
     decimals = [
         next((places for end, places in _DECIMALS.items() if f"_{key}".endswith(end)), 3)
         if column.dtype.kind == "f"
@@ -24,11 +27,15 @@ def write(project: Recording, progress: Progress | None = None) -> Path:
         for key, column in table.items()
     ]
     summary = [[_rounded(row[key]) for key in SUMMARY_COLUMNS] for row in measurements.summary()]
+
+    def columns(rows: slice) -> list[np.ndarray]:
+        return list(measurements.table(rows).values())
+
     path = project.folder / "measures.csv"
     with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, lineterminator="\n").writerow(map(text_cell, table))
-        file.writelines(format_rows(list(table.values()), decimals, ",", "", progress))
-        write_csv(project.folder / "measures_summary.csv", SUMMARY_COLUMNS, summary)
+        file.writelines(format_rows(len(measurements.times), columns, decimals, ",", "", progress))
+        write_csv(project.folder / ALSO_WRITES[0], SUMMARY_COLUMNS, summary)
     return path
 
 

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from limbtrack.errors import InputError
 from limbtrack.exports.exchange import format_rows, plain_labels
 from limbtrack.exports.recording import Recording, measured
@@ -28,9 +30,13 @@ def write(project: Recording, progress: Progress | None = None) -> Path:
         "endheader",
         "\t".join(["time", *plain_labels(list(angles), "angle", ["time"])]),
     ]
-    columns = [measurements.times, *(angle.values for angle in angles.values())]
+
+    def columns(rows: slice) -> list[np.ndarray]:
+        return [measurements.times[rows], *(angle.cut(rows).values for angle in angles.values())]
+
+    count, decimals = len(measurements.times), [6] + [4] * len(angles)
     path = project.folder / "angles.mot"
     with whole_file(path) as draft, draft.open("w", encoding="ascii", newline="") as file:
         file.write("\n".join(header) + "\n")
-        file.writelines(format_rows(columns, [6] + [4] * len(angles), "\t", "NaN", progress))
+        file.writelines(format_rows(count, columns, decimals, "\t", "NaN", progress))
     return path

@@ -13,6 +13,7 @@ from limbtrack.errors import InputError
 from limbtrack.exports.drawing import Trails, View, draw, trails_at
 from limbtrack.files import validate
 from limbtrack.model import FrameResult, Progress, Size, Tracks
+from limbtrack.project.documents import VIEW_KEY
 from limbtrack.project.project import Project
 from limbtrack.video.ahead import ahead
 from limbtrack.video.base import Source
@@ -25,7 +26,7 @@ _CHEQUER_GREYS = np.array([204, 230], np.uint8)
 
 
 def stored_view(project: Project) -> View:
-    return validate(View, project.document("view") or {}, f"{project.folder}: the view")
+    return validate(View, project.document(VIEW_KEY) or {}, f"{project.folder}: the view")
 
 
 def write(project: Project, progress: Progress | None = None, view: View | None = None) -> Path:

@@ -1,7 +1,6 @@
 """A tracked or triangulated folder as something to measure, and the definitions that it keeps."""
 
-import hashlib
-import pickle
+import tempfile
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -10,17 +9,18 @@ import numpy as np
 
 from limbtrack.cameras.reconstruction import Reconstruction
 from limbtrack.errors import InputError, warn
-from limbtrack.files import validate
+from limbtrack.files import explained, validate
 from limbtrack.model import Tracks
 from limbtrack.motion.definitions import Definitions
 from limbtrack.motion.measurements import Measurements, measure_tracks
 from limbtrack.motion.midi import Notes
+from limbtrack.motion.usable import TrackSource
+from limbtrack.project.documents import DEFINITIONS_KEY as DEFINITIONS_KEY
+from limbtrack.project.documents import PERFORMANCE_KEY as PERFORMANCE_KEY
 from limbtrack.project.project import Project
 
 Recording = Project | Reconstruction
 
-DEFINITIONS_KEY = "measures"
-PERFORMANCE_KEY = "midi"
 NOTE_FIELDS = ("starts", "ends", "pitches", "velocities")
 
 _latest: WeakKeyDictionary[Recording, tuple[object, Measurements]] = WeakKeyDictionary()
@@ -57,11 +57,17 @@ def aligned_notes(performance: dict[str, Any] | None) -> Notes | None:
     return notes_of(performance).moved(performance["offset_s"], performance["rate"])
 
 
-def tracks_and_up(recording: Recording) -> tuple[Tracks, np.ndarray | None]:
-    """The tracks as their CSV file has them and, in 3D, which way is up."""
+def track_source(recording: Recording) -> TrackSource:
+    """The tracks as their CSV file has them."""
     if isinstance(recording, Reconstruction):
-        return recording.tracks(world=True), recording.upright[2]
-    return recording.tracks(), None
+        return TrackSource.of(recording.tracks(world=True))
+    frames = recording.frames()
+
+    def read(rows: slice) -> Tracks:
+        return recording.tracks(frames[rows][0], frames[rows][-1])
+
+    every = frames.start, frames.stop, frames.step
+    return TrackSource(np.arange(*every), recording.times[slice(*every)], read)
 
 
 def measure_recording(
@@ -69,10 +75,12 @@ def measure_recording(
     definitions: Definitions,
     performance: dict[str, Any] | None,
     only: str | None = None,
+    on_disk: bool = False,
 ) -> Measurements:
-    tracks, up = tracks_and_up(recording)
+    up = recording.upright[2] if isinstance(recording, Reconstruction) else None
+    source = track_source(recording)
     try:
-        return measure_tracks(tracks, definitions, aligned_notes(performance), up, only)
+        return measure_tracks(source, definitions, aligned_notes(performance), up, only, on_disk)
     except InputError as error:
         raise InputError(f"{recording.folder}: {error}") from None
 
@@ -80,14 +88,16 @@ def measure_recording(
 def measured(recording: Recording) -> Measurements:
     """The recording measured as it has been defined, with a warning for each remark.
 
-    Several exports in a row measure once, as long as tracks and definitions stay the same.
+    Its arrays wait on disk. Several exports of an unchanged project measure once.
     """
     definitions = stored_definitions(recording)
     performance = recording.document(PERFORMANCE_KEY) if definitions.midi else None
-    digest = hashlib.sha256(pickle.dumps(tracks_and_up(recording))).digest()
-    inputs = digest, definitions, performance
+    revision = recording.revision() if isinstance(recording, Project) else object()
+    inputs = revision, definitions, performance
     if recording not in _latest or _latest[recording][0] != inputs:
-        _latest[recording] = inputs, measure_recording(recording, definitions, performance)
+        with explained(Path(tempfile.gettempdir())):
+            found = measure_recording(recording, definitions, performance, on_disk=True)
+        _latest[recording] = inputs, found
     measurements = _latest[recording][1]
     for remark in measurements.remarks:
         warn(f"{recording.folder}: {remark}")

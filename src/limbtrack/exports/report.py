@@ -1,6 +1,5 @@
 """`report.html`: one recording's measures as a self-contained, printable page."""
 
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +24,8 @@ def write(project: Recording, progress: Progress | None = None) -> Path:
     measurements = study.measurements
     moments: dict[str | None, list[Moment]] = {None: overall_moments(measurements)}
     moments |= {one.key: extremes(one) for one in study.defined[:_PICTURED_MEASURES]}
-    with ThreadPoolExecutor(1) as pool:  # the statistics are ready when the frames are decoded
-        pool.submit(measurements.summary)
-        pictures, unseen = photograph(study, moments, progress)
+    measurements.summary()  # before a decoder takes its own memory
+    pictures, unseen = photograph(study, moments, progress)
 
     axis = charts.time_axis(measurements.spans[0])
     passages = charts.passage_marks(axis, measurements.spans[1:])
@@ -52,10 +50,8 @@ def write(project: Recording, progress: Progress | None = None) -> Path:
         speeds=speeds,
         playing=_playing(study, axis, speeds),
         coverage={
-            name: charts.coverage(measurements.timeline, np.isfinite(path).all(axis=1), axis)
-            for name, path in zip(
-                measurements.names, measurements.raw_positions.swapaxes(0, 1), strict=True
-            )
+            name: charts.coverage(measurements.timeline, np.isfinite(path[:]).all(axis=1), axis)
+            for name, path in measurements.raw_paths.items()
         },
     )
 

@@ -32,8 +32,14 @@ def write(project: Recording, progress: Progress | None = None) -> Path:
         "\t\t" + "\t".join(f"{axis}{n}" for n in range(1, len(labels) + 1) for axis in "XYZ"),
         "",
     ]
-    columns = [np.arange(1, len(times) + 1), times, *y_up(measurements).reshape(len(times), -1).T]
+
+    def columns(rows: slice) -> list[np.ndarray]:
+        positions = y_up(measurements, [path[rows] for path in measurements.paths.values()])
+        numbers = np.arange(rows.start, rows.stop) + 1
+        return [numbers, times[rows], positions.reshape(len(numbers), -1)]
+
+    decimals = [0] + [6] * (1 + 3 * len(labels))
     with whole_file(path) as draft, draft.open("w", encoding="ascii", newline="") as file:
         file.write("\n".join(header) + "\n")
-        file.writelines(format_rows(columns, [0] + [6] * (len(columns) - 1), "\t", "NaN", progress))
+        file.writelines(format_rows(len(times), columns, decimals, "\t", "NaN", progress))
     return path

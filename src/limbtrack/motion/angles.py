@@ -1,13 +1,14 @@
 """Angles and distances from upright positions, in two or three dimensions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from limbtrack.motion.body import Body
 from limbtrack.motion.definitions import Angle, Distance
+from limbtrack.motion.shelf import Column, in_blocks
 
 _FLIP_DEG = 45  # in one frame, and unlike the steps around it
 
@@ -16,17 +17,24 @@ _FLIP_DEG = 45  # in one frame, and unlike the steps around it
 class Pose:
     """Where everything is on each frame. The last axis points up."""
 
-    positions: Mapping[str, np.ndarray]  # (T, D)
-    orientations: Mapping[str, np.ndarray]  # parts, in 2D: degrees (T,)
-    areas: Mapping[str, np.ndarray]  # parts, in 2D: (T,)
+    positions: Mapping[str, Column]  # (T, D)
+    orientations: Mapping[str, Column]  # parts, in 2D: degrees (T,)
+    areas: Mapping[str, Column]  # parts, in 2D: (T,)
+    rows: slice = field(default_factory=lambda: slice(None))  # those that its methods read
+
+    def on(self, rows: slice) -> Self:
+        return replace(self, rows=rows)
+
+    def offset(self, start: str, end: str) -> np.ndarray:
+        return self.positions[end][self.rows] - self.positions[start][self.rows]
 
     def vector(self, start: str, end: str) -> np.ndarray:
         """NaN where both lie on one spot, which gives no direction."""
-        vector = self.positions[end] - self.positions[start]
+        vector = self.offset(start, end)
         return np.where(vector.any(axis=1, keepdims=True), vector, np.nan)
 
     def axis(self, part: str) -> np.ndarray:
-        turn = np.radians(self.orientations[part])
+        turn = np.radians(self.orientations[part][self.rows])
         return np.stack([np.cos(turn), np.sin(turn)], axis=1)
 
 
@@ -44,33 +52,40 @@ def view_of(measure: Angle | Distance, dimensions: int) -> str | None:
 def compute_angle(angle: Angle, names: tuple[str, ...], pose: Pose, body: Body) -> np.ndarray:
     """Degrees (T,) of `angle`, whose landmarks are marked as `names`."""
     view = view_of(angle, body.dimensions)
-    axes = body.axes(view) if view else None
-    if angle.segment:
-        vector = pose.vector(*names) if len(names) == 2 else pose.axis(names[0])
-        degrees = _segment_angle(vector, angle.against, axes)
-    else:
-        if len(names) == 2:
-            towards, away = _meeting_axes(pose, *names)
-        else:
-            towards, away = pose.vector(*names[:2]), pose.vector(*names[-2:])
-        degrees = _bend(towards, away, axes)
-        if angle.reading == "inner":
-            degrees = 180 - degrees
-        elif angle.reading == "clockwise":
-            degrees = -degrees
-    if axes:
+
+    def compute(rows: slice) -> np.ndarray:
+        return _read_angle(angle, names, pose.on(rows), body.axes(view, rows) if view else None)
+
+    degrees = in_blocks(compute, len(body.timeline.times))
+    if view:
         degrees = _around_mean(degrees, 180 if len(names) == 1 else 360)
     return (-degrees if angle.negate else degrees) + angle.offset_deg
+
+
+def _read_angle(
+    angle: Angle, names: tuple[str, ...], pose: Pose, axes: tuple[np.ndarray, np.ndarray] | None
+) -> np.ndarray:
+    if angle.segment:
+        vector = pose.vector(*names) if len(names) == 2 else pose.axis(names[0])
+        return _segment_angle(vector, angle.against, axes)
+    if len(names) == 2:
+        towards, away = _meeting_axes(pose, *names)
+    else:
+        towards, away = pose.vector(*names[:2]), pose.vector(*names[-2:])
+    degrees = _bend(towards, away, axes)
+    if angle.reading == "inner":
+        return 180 - degrees
+    return -degrees if angle.reading == "clockwise" else degrees
 
 
 def compute_distance(
     distance: Distance, names: tuple[str, ...], pose: Pose, body: Body
 ) -> np.ndarray:
-    vector = pose.positions[names[1]] - pose.positions[names[0]]
+    vector = pose.offset(*names)
     if distance.along == "vertical":
         return vector[:, -1]
     if distance.along == "forward":
-        return _dot(vector, body.axes("side")[0])
+        return _dot(vector, body.axes("side", pose.rows)[0])
     return np.linalg.norm(vector if distance.along == "line" else vector[:, :-1], axis=1)
 
 
@@ -80,6 +95,8 @@ def unwrap_axis(degrees: np.ndarray, linked: np.ndarray) -> tuple[np.ndarray, np
     It is followed from a sample to a `linked` next one. After a break, or a flip such as that of
     a shape that is half covered, the number of half turns is unknown: it restarts near its mean.
     """
+    from scipy.ndimage import median_filter
+
     result = _around_mean(degrees, 180)
     rows = np.flatnonzero(np.isfinite(result))
     flipped = np.zeros(len(result), bool)
@@ -127,9 +144,10 @@ def _meeting_axes(pose: Pose, first: str, second: str) -> tuple[np.ndarray, np.n
     """The long axes of two parts, pointing to and from the pair of ends that lie closest."""
     # A limb four times as long as wide ends this far from its centroid.
     halves = [
-        pose.axis(name) * np.sqrt(np.abs(pose.areas[name]))[:, None] for name in (first, second)
+        pose.axis(name) * np.sqrt(np.abs(pose.areas[name][pose.rows]))[:, None]
+        for name in (first, second)
     ]
-    apart = pose.positions[second] - pose.positions[first]
+    apart = pose.offset(first, second)
     signs = np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])
     misses = [np.linalg.norm(apart - a * halves[0] - b * halves[1], axis=1) for a, b in signs]
     best = signs[np.argmin(misses, axis=0)]

@@ -3,13 +3,14 @@
 Positions here are upright: the last axis points up, and the others are level.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from limbtrack.motion.names import match, usual_spelling
+from limbtrack.motion.shelf import Column, in_blocks
 from limbtrack.motion.timeline import Timeline
 
 # A cue runs from the mean of its first names to its last. The legs' point forward in any posture,
@@ -41,7 +42,7 @@ def cue_names(names: Sequence[str]) -> set[str]:
 @dataclass(frozen=True, eq=False)
 class Body:
     timeline: Timeline
-    positions: Mapping[str, np.ndarray]  # (T, D) each
+    positions: Mapping[str, Column]  # (T, D) each
     dimensions: int
     facing: str = "auto"
 
@@ -70,21 +71,23 @@ class Body:
             return True
         return (self.forward if view == "side" else self.right) is not None
 
-    def axes(self, view: str) -> tuple[np.ndarray, np.ndarray]:
-        """The unit vectors (T, D) that point to the right and upwards in a drawing of `view`."""
-        count = len(self.timeline.times)
+    def axes(self, view: str, rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        """On `rows`, the unit vectors that point right and up in a drawing of `view`."""
+        count = len(self.timeline.times[rows])
         up = np.tile(np.eye(self.dimensions)[-1], (count, 1))
 
         def level(heading: np.ndarray | None) -> np.ndarray:
             if heading is None:
                 heading = np.full(self.dimensions - 1, 1.0 if self.dimensions == 2 else np.nan)
+            elif heading.ndim == 2:
+                heading = heading[rows]
             return np.pad(np.broadcast_to(heading, (count, self.dimensions - 1)), ((0, 0), (0, 1)))
 
         if view != "above":
             return level(self.forward if view == "side" else self.right), up
         if self.dimensions == 3:
             return level(self.right), level(self.forward)
-        return level(np.array([-1.0 if self._mirrored_from_above() else 1.0])), up
+        return level(np.array([-1.0 if self._mirrored_from_above else 1.0])), up
 
     @cached_property
     def _across(self) -> np.ndarray | None:
@@ -95,48 +98,54 @@ class Body:
                 return heading
         return None
 
+    @cached_property
     def _mirrored_from_above(self) -> bool:
         """A mirror or a phone's front camera puts the right arm to the left of the left arm."""
-        arms, across = self._cues((("elbow", "wrist"),)), self._left_to_right("elbow")
+        arms, across = [*self._cues((("elbow", "wrist"),))], [*self._left_to_right("elbow")]
         if not arms or not across:
             return False
         ahead, right = np.mean(arms, axis=0), across[0]
         return bool(np.nansum(right[:, 0] * ahead[:, 1] - right[:, 1] * ahead[:, 0]) < 0)
 
-    def _left_to_right(self, name: str) -> list[np.ndarray]:
+    def _left_to_right(self, name: str) -> Iterator[np.ndarray]:
         return self._cues(((f"left {name}", f"right {name}"),))
 
-    def _cues(self, cues: tuple[tuple[str, ...], ...]) -> list[np.ndarray]:
+    def _cues(self, cues: tuple[tuple[str, ...], ...]) -> Iterator[np.ndarray]:
         """The vectors (T, D) of those `cues` that are marked, in units of their usual length."""
-        vectors = []
         for cue in cues:
             for *behind, ahead in match(cue, self.positions, sided=True).values():
-                vector = self.positions[ahead] - np.mean([self.positions[n] for n in behind], 0)
+                vector = self.positions[ahead][:] - sum(self.positions[n][:] for n in behind) / len(
+                    behind
+                )
                 lengths = np.linalg.norm(vector, axis=1)
                 if len(behind) == 2:  # a straight knee lies on the line, and shows nothing
-                    leg = self.positions[behind[0]] - self.positions[behind[1]]
+                    leg = self.positions[behind[0]][:] - self.positions[behind[1]][:]
                     lengths = _KNEE_AHEAD * np.linalg.norm(leg, axis=1)
                 if (lengths > 0).any():
-                    vectors.append(vector / lengths[lengths > 0].mean())
-        return vectors
+                    yield vector / lengths[lengths > 0].mean()
 
-    def _heading(self, vectors: list[np.ndarray], window_s: float) -> np.ndarray | None:
-        if not vectors:
+    def _heading(self, vectors: Iterable[np.ndarray], window_s: float) -> np.ndarray | None:
+        votes = np.zeros((len(self.timeline.times), self.dimensions - 1))
+        voters = np.zeros(votes.shape, np.uint8)
+        for vector in vectors:
+            votes += np.nan_to_num(vector[:, :-1])
+            voters += np.isfinite(vector[:, :-1])
+        if not voters.any():
             return None
-        level = np.array(vectors)[..., :-1]
-        voters = np.isfinite(level).sum(axis=0)
-        votes = np.nansum(level, axis=0) / np.where(voters, voters, np.nan)
-        votes = self.timeline.running_mean(votes, window_s)
+        votes = self.timeline.running_mean(votes / np.where(voters, voters, np.nan), window_s)
         strength = np.linalg.norm(votes, axis=1)
         clear = np.flatnonzero(strength > _CLEAR_VOTE)
         if not len(clear):
             return None
         headings = votes[clear] / strength[clear, None]
-        # Between two clear frames the subject kept facing that way only if both agree.
-        rows = np.arange(len(votes))
-        before = headings[np.maximum(np.searchsorted(clear, rows, "right") - 1, 0)]
-        after = headings[np.minimum(np.searchsorted(clear, rows), len(clear) - 1)]
-        between = np.where(
-            (before * after).sum(1, keepdims=True) > _SAME_WAY, before + after, np.nan
-        )
-        return between / np.linalg.norm(between, axis=1, keepdims=True)
+
+        def held(block: slice) -> np.ndarray:
+            """Between two clear frames the subject kept facing that way only if both agree."""
+            rows = np.arange(block.start, block.stop)
+            before = headings[np.maximum(np.searchsorted(clear, rows, "right") - 1, 0)]
+            after = headings[np.minimum(np.searchsorted(clear, rows), len(clear) - 1)]
+            agree = (before * after).sum(1, keepdims=True) > _SAME_WAY
+            between = np.where(agree, before + after, np.nan)
+            return between / np.linalg.norm(between, axis=1, keepdims=True)
+
+        return in_blocks(held, len(votes))

@@ -3,6 +3,7 @@
 import datetime
 import re
 from collections import Counter
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
@@ -310,13 +311,20 @@ class Definitions(Table):
     def measures(self) -> tuple[Angle | Distance, ...]:
         return (*self.angles, *self.distances)
 
-    def renamed(self, old: str, new: str) -> Self:
-        """The same definitions after the part or point `old` has been renamed to `new`."""
+    def as_document(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def renamed(self, old: str, new: str, names: Sequence[str] = ()) -> Self:
+        """The same definitions after `old`, one of the marked `names`, is renamed to `new`."""
+
+        def is_old(name: str) -> bool:
+            return name == old or (plain(name) == plain(old) and name not in names)
+
         content = self.model_dump()
         for measure in (*content["angles"], *content["distances"]):
             for key in measure.keys() & {"segment", "joint", "between"}:
                 if measure[key]:
-                    measure[key] = [new if name == old else name for name in measure[key]]
+                    measure[key] = [new if is_old(name) else name for name in measure[key]]
         return validate(type(self), content, "measures")
 
 

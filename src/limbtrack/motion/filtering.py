@@ -4,16 +4,18 @@ Each function takes `values` (T, K), in which a row that holds NaN is unknown.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import solveh_banded
 
 from limbtrack.errors import InputError
+from limbtrack.motion.shelf import in_blocks
 from limbtrack.motion.timeline import Timeline
 
 # Outside these shares of the sampling rate, the smoother's equations lose their precision.
 _LOWEST_CUTOFF_SHARE = 1 / 2000
 _HIGHEST_CUTOFF_SHARE = 0.45
+_SETTLING_CYCLES = 8  # of the cut-off, after which a sample has no effect within rounding
 
 
 def _known(values: np.ndarray) -> np.ndarray:
@@ -56,6 +58,30 @@ def smooth(timeline: Timeline, values: np.ndarray, cutoff_hz: float) -> np.ndarr
     """
     if not cutoff_hz or len(values) < 3:
         return values
+    share = cutoff_hz * timeline.period
+    reach = math.ceil(_SETTLING_CYCLES / min(share, 0.5 - share))
+    return _piecewise(lambda *piece: _solve(*piece, cutoff_hz), timeline, values, reach)
+
+
+def _piecewise(
+    compute: Callable[[Timeline, np.ndarray], np.ndarray],
+    timeline: Timeline,
+    values: np.ndarray,
+    reach: int,
+) -> np.ndarray:
+    """`compute`, in which a row depends only on those within `reach`, a block at a time."""
+
+    def block(rows: slice) -> np.ndarray:
+        wider = slice(max(rows.start - reach, 0), rows.stop + reach)
+        result = compute(timeline.cut(wider), values[wider])
+        return result[rows.start - wider.start : rows.stop - wider.start]
+
+    return in_blocks(block, len(values))
+
+
+def _solve(timeline: Timeline, values: np.ndarray, cutoff_hz: float) -> np.ndarray:
+    from scipy.linalg import solveh_banded
+
     known = _known(values)
     linked = np.r_[False, timeline.joined & known[:-1] & known[1:], False]
     inner = linked[:-1] & linked[1:]
@@ -89,6 +115,10 @@ def _slopes(timeline: Timeline, values: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 def compute_velocity(timeline: Timeline, values: np.ndarray) -> np.ndarray:
     """The first derivative: central, and one-sided beside a gap."""
+    return _piecewise(_velocity, timeline, values, 1)
+
+
+def _velocity(timeline: Timeline, values: np.ndarray) -> np.ndarray:
     slopes, steps = _slopes(timeline, values)
     before, after = slopes[:-1], slopes[1:]
     central = (before * steps[1:] + after * steps[:-1]) / (steps[:-1] + steps[1:])
@@ -97,6 +127,10 @@ def compute_velocity(timeline: Timeline, values: np.ndarray) -> np.ndarray:
 
 def compute_acceleration(timeline: Timeline, values: np.ndarray) -> np.ndarray:
     """The second derivative, which is unknown beside a gap."""
+    return _piecewise(_acceleration, timeline, values, 1)
+
+
+def _acceleration(timeline: Timeline, values: np.ndarray) -> np.ndarray:
     slopes, steps = _slopes(timeline, values)
     return 2 * np.diff(slopes, axis=0) / (steps[:-1] + steps[1:])
 

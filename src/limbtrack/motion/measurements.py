@@ -1,7 +1,7 @@
 """Tracks and definitions in; filtered positions, angles, distances and statistics out."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,10 +17,13 @@ from limbtrack.motion.definitions import WHOLE_RECORDING, Angle, Definitions
 from limbtrack.motion.midi import Notes
 from limbtrack.motion.selection import Chosen, choose
 from limbtrack.motion.series import Series
+from limbtrack.motion.shelf import Column, Shelf, in_blocks
 from limbtrack.motion.statistics import Span, summarise
 from limbtrack.motion.timeline import Timeline
-from limbtrack.motion.usable import usable_tracks
+from limbtrack.motion.usable import TrackSource, Usable, usable_tracks
 from limbtrack.motion.world import World
+
+_ALL = slice(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +39,9 @@ class Measurements:
     world: World
     frames: np.ndarray  # int (T,)
     names: tuple[str, ...]
-    positions: np.ndarray  # (T, N, D), filtered, with short gaps filled
-    raw_positions: np.ndarray  # (T, N, D)
-    filled: np.ndarray  # bool (T, N)
-    confidence: np.ndarray  # (T, N)
+    paths: dict[str, Column]  # each name's positions (T, D), filtered, with short gaps filled
+    raw_paths: dict[str, Column]
+    confidences: dict[str, Column]
     series: dict[str, Series]  # by key
     cutoff_hz: float  # as applied; 0 if nothing was filtered
     facing: np.ndarray | None  # level unit vectors (T, D - 1), if the signs needed them
@@ -63,9 +65,13 @@ class Measurements:
         return self.of_quantity("distance")
 
     @property
-    def upright_positions(self) -> np.ndarray:
-        """`positions` in axes of which the last points up."""
-        return self.positions @ self.world.to_upright.T
+    def positions(self) -> np.ndarray:
+        """All `paths` as one array (T, N, D)."""
+        return _side_by_side(self.paths)
+
+    @property
+    def raw_positions(self) -> np.ndarray:
+        return _side_by_side(self.raw_paths)
 
     @property
     def spans(self) -> list[Span]:
@@ -77,10 +83,10 @@ class Measurements:
         """The series of one quantity, such as "speed", by name."""
         return {one.name: one for one in self.series.values() if one.quantity == quantity}
 
-    def table(self) -> dict[str, np.ndarray]:
+    def table(self, rows: slice = _ALL) -> dict[str, np.ndarray]:
         """A column for each series, raw series, change and flag: `pandas.DataFrame(table)`."""
-        columns = [("frame", self.frames), ("time_s", self.times)]
-        for one in self.series.values():
+        columns = [("frame", self.frames[rows]), ("time_s", self.times[rows])]
+        for one in (whole.cut(rows) for whole in self.series.values()):
             columns.append((one.key, one.values))
             if one.raw is not None:
                 columns.append((one.column("raw"), one.raw))
@@ -96,9 +102,10 @@ class Measurements:
         """The arguments of `movement.io.load_poses.from_numpy`, on an even grid from time 0."""
         times = self.timeline.even_grid()
         positions = self.timeline.resample(self.positions, times)
+        confidence = self.timeline.resample(_side_by_side(self.confidences), times)
         return {
             "position_array": positions.transpose(0, 2, 1)[..., None],
-            "confidence_array": self.timeline.resample(self.confidence, times)[..., None],
+            "confidence_array": confidence[..., None],
             "keypoint_names": list(self.names),
             "fps": self.timeline.rate,
             "source_software": "limbtrack",
@@ -118,52 +125,58 @@ class Measurements:
                     continue
                 rows.append(summarise(self.timeline, one, span, self.definitions.statistics))
                 if one.quantity == "speed":
-                    path = paths[one.name].values[self.timeline.rows(span.start_s, span.end_s)]
+                    path = paths[one.name].cut(self.timeline.rows(span.start_s, span.end_s)).values
                     if len(path := path[np.isfinite(path)]):
                         rows[-1]["path_length"] = float(path[-1] - path[0])
         return rows
 
 
 def measure_tracks(
-    tracks: Tracks,
+    tracks: Tracks | TrackSource,
     definitions: Definitions,
     notes: Notes | None = None,
     up: np.ndarray | None = None,
     only: str | None = None,
+    on_disk: bool = False,
 ) -> Measurements:
     """Measure `tracks`. `notes` are on their clock, and `up` is the vertical of 3D tracks.
 
-    With `only`, just the series of that part, point, angle or distance are computed.
+    With `only`, just the series of that part, point, angle or distance are computed. `on_disk`,
+    the results wait in a temporary file, and only one name's are in memory at a time.
     """
-    dimensions = tracks.positions.shape[2]
-    chosen, remarks = choose(definitions, tracks.names, tracks.parts, dimensions)
-    names = tracks.names
+    source = TrackSource.of(tracks) if isinstance(tracks, Tracks) else tracks
+    sample, shelf = source.sample(), Shelf(on_disk)
+    names, dimensions = sample.names, sample.positions.shape[2]
+    chosen, remarks = choose(definitions, names, sample.parts, dimensions)
     if only is not None:
         chosen = [one for one in chosen if one.name == only]
         needed = {only, *(name for one in chosen for name in one.landmarks)}
         if any(view_of(one.definition, dimensions) for one in chosen):
             needed |= cue_names(names)
         names = tuple(name for name in names if name in needed) or names[:1]
-    tracks = usable_tracks(tracks, names, definitions.include_inferred)
-    timeline = Timeline.of(tracks.times, definitions.filter.max_gap_s)
+    usable = usable_tracks(source, names, definitions.include_inferred, shelf)
+    timeline = Timeline.of(usable.times, definitions.filter.max_gap_s)
     world = World.of(definitions, dimensions, up)
     cutoff_hz = filtering.usable_cutoff(timeline, definitions.filter.cutoff_hz)
 
-    raw = np.stack([world.place(track) for track in tracks.positions.swapaxes(0, 1)], axis=1)
-    positions, filled = np.empty_like(raw), np.empty(raw.shape[:2], bool)
+    paths, raw_paths = {}, {}
     own: list[Series] = []
-    for column, name in enumerate(tracks.names):
-        path, gaps = _clean(timeline, raw[:, column], cutoff_hz)
-        positions[:, column], filled[:, column] = path, gaps
-        own += _movement(timeline, name, world.unit, path, raw[:, column], gaps)
-        if dimensions == 2 and name in tracks.parts:
-            own += _shape(timeline, world, tracks, column, cutoff_hz)
+    for name in names:
+        raw = world.place(usable.positions[name][:])
+        path, gaps = _clean(timeline, raw, cutoff_hz)
+        paths[name], raw_paths[name] = shelf.put(path), shelf.put(raw)
+        own += (one.put_on(shelf) for one in _movement(timeline, name, world.unit, path, raw, gaps))
+        del raw, path
+        if dimensions == 2 and name in sample.parts:
+            own += (one.put_on(shelf) for one in _shape(timeline, world, usable, name, cutoff_hz))
 
-    pose = _pose(tracks.names, positions @ world.to_upright.T, own, "values")
-    raw_pose = _pose(tracks.names, raw @ world.to_upright.T, own, "raw")
+    pose = _pose(paths, world, own, "values", shelf)
+    raw_pose = _pose(raw_paths, world, own, "raw", shelf)
     body = Body(timeline, pose.positions, dimensions, definitions.facing)
-    reference = _reference_row(tracks.frames, definitions.reference_frame)
-    defined = [_defined(one, pose, raw_pose, body, world.unit, reference) for one in chosen]
+    reference = _reference_row(usable.frames, definitions.reference_frame)
+    defined = [
+        _defined(one, pose, raw_pose, body, world.unit, reference).put_on(shelf) for one in chosen
+    ]
     if notes is not None:
         rate = notes.per_second(timeline.times)
         own.append(Series("notes", "notes", "1/s", rate, np.zeros(len(rate), bool)))
@@ -173,12 +186,11 @@ def measure_tracks(
         definitions=definitions,
         timeline=timeline,
         world=world,
-        frames=tracks.frames,
-        names=tracks.names,
-        positions=positions,
-        raw_positions=raw,
-        filled=filled,
-        confidence=tracks.confidence,
+        frames=usable.frames,
+        names=names,
+        paths=paths,
+        raw_paths=raw_paths,
+        confidences=usable.confidence,
         series=_by_unique_key(
             [(one.key, one) for one in defined + own if only in (None, one.name)]
         ),
@@ -187,6 +199,10 @@ def measure_tracks(
         notes=notes,
         remarks=[*remarks, *_remarks(definitions, chosen, defined, body)],
     )
+
+
+def _side_by_side(columns: Mapping[str, Column]) -> np.ndarray:
+    return np.stack([column[:] for column in columns.values()], axis=1)
 
 
 def _clean(timeline: Timeline, raw: np.ndarray, cutoff_hz: float) -> tuple[np.ndarray, np.ndarray]:
@@ -199,22 +215,24 @@ def _movement(
 ) -> Iterator[Series]:
     for axis, values, raw_values in zip("xyz", path.T, raw.T, strict=False):
         yield Series(name, axis, unit, values, filled, raw_values)
-    speed = np.linalg.norm(filtering.compute_velocity(timeline, path), axis=1)
-    yield Series(name, "speed", f"{unit}/s", speed, filled)
-    acceleration = np.linalg.norm(filtering.compute_acceleration(timeline, path), axis=1)
-    yield Series(name, "acceleration", f"{unit}/s²", acceleration, filled)
+    for quantity, per, compute in (
+        ("speed", "s", filtering.compute_velocity),
+        ("acceleration", "s²", filtering.compute_acceleration),
+    ):
+        size = np.linalg.norm(compute(timeline, path), axis=1)
+        yield Series(name, quantity, f"{unit}/{per}", size, filled)
     yield Series(name, "path", unit, filtering.compute_path_length(timeline, path), filled)
 
 
 def _shape(
-    timeline: Timeline, world: World, tracks: Tracks, column: int, cutoff_hz: float
+    timeline: Timeline, world: World, tracks: Usable, name: str, cutoff_hz: float
 ) -> Iterator[Series]:
-    name, pixels = tracks.names[column], tracks.positions[:, column]
-    raw = world.area(pixels, tracks.area[:, column])
+    pixels, angle = tracks.positions[name], tracks.angle[name]
+    raw = world.area(pixels[:], tracks.area[name][:])
     area, filled = _clean(timeline, raw[:, None], cutoff_hz)
     yield Series(name, "area", f"{world.unit}²", np.maximum(area[:, 0], 0), filled, raw)
 
-    raw = world.orientation(pixels, tracks.angle[:, column])
+    raw = in_blocks(lambda rows: world.orientation(pixels[rows], angle[rows]), len(angle))
     bridged = np.isfinite(filtering.fill_gaps(timeline, raw[:, None])[0][:, 0])
     raw, flipped = unwrap_axis(raw, timeline.joined & bridged[:-1] & bridged[1:])
     turn, gaps = filtering.fill_gaps(timeline, raw[:, None])
@@ -224,12 +242,15 @@ def _shape(
     yield Series(name, "orientation", "deg", turn[:, 0], gaps & filled, raw)
 
 
-def _pose(names: tuple[str, ...], upright: np.ndarray, series: list[Series], kind: str) -> Pose:
+def _pose(
+    paths: Mapping[str, Column], world: World, series: list[Series], kind: str, shelf: Shelf
+) -> Pose:
     orientations, areas = (
-        {one.name: getattr(one, kind) for one in series if one.quantity == quantity}
+        {one.name: shelf.put(getattr(one, kind)) for one in series if one.quantity == quantity}
         for quantity in ("orientation", "area")
     )
-    return Pose(dict(zip(names, upright.swapaxes(0, 1), strict=True)), orientations, areas)
+    upright = {name: shelf.put(world.upright(path[:])) for name, path in paths.items()}
+    return Pose(upright, orientations, areas)
 
 
 def _reference_row(frames: np.ndarray, frame: int | None) -> int | None:

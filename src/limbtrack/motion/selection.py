@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from limbtrack.errors import InputError
+from limbtrack.files import validate
 from limbtrack.motion.definitions import Angle, Definitions, Distance
-from limbtrack.motion.names import match, resolve
+from limbtrack.motion.names import match, resolve, usual_spelling
 from limbtrack.motion.templates import TEMPLATES
 
+_SIDES = ("", "left ", "right ")
 _AHEAD = {None: "forward", "side": "forward", "front": "to the right", "above": "to the right"}
 
 
@@ -28,13 +30,13 @@ def choose(
     The user's own measure replaces a template's of the same name.
     """
     found: dict[str, Chosen] = {}
-    remarks = []
+    remarks, own = [], {measure.name for measure in definitions.measures}
     for title in dict.fromkeys(definitions.templates):
         template = TEMPLATES[title]
         left_out = []
         for measure, meaning in template.measures:
             sides = match(measure.landmarks, names, template.sided)
-            if not sides:
+            if not sides and not own & {side + measure.name for side in _SIDES}:
                 left_out.append(measure)
             for prefix, landmarks in sides.items():
                 name = prefix + measure.name
@@ -55,6 +57,29 @@ def choose(
     return list(found.values()), remarks
 
 
+def spell_out(definitions: Definitions, old: str, new: str, names: Sequence[str]) -> Definitions:
+    """`definitions`, in which the templates' measures of `old` have become the user's own.
+
+    Templates know landmarks only by their usual names, and `old` is about to be called `new`.
+    If that is a usual name too, the landmark is taken for what it is now called.
+    """
+    usual = {name.split()[-1] for template in TEMPLATES.values() for name in template.landmarks}
+    side, _, word = usual_spelling(new).rpartition(" ")
+    if word in usual and side in ("", "left", "right"):
+        return definitions
+    tables = definitions.model_dump()
+    own = {measure.name for measure in definitions.measures}
+    for one in choose(definitions, names, (), 2)[0]:
+        if old in one.landmarks and one.name not in own:
+            content = one.definition.model_dump() | {"name": one.name}
+            if isinstance(one.definition, Angle):
+                key = "segment" if one.definition.segment else "joint"
+                tables["angles"] += (content | {key: one.landmarks, "bands": one.bands},)
+            else:
+                tables["distances"] += (content | {"between": one.landmarks},)
+    return validate(Definitions, tables, "measures")
+
+
 def check_names(
     definitions: Definitions, names: Sequence[str], parts: Sequence[str], dimensions: int
 ) -> None:
@@ -66,7 +91,7 @@ def check_names(
         for title in definitions.templates
         for measure, _ in TEMPLATES[title].measures
         if isinstance(measure, Angle)
-        for side in ("", "left ", "right ")
+        for side in _SIDES
     }
     if unknown := sorted(definitions.bands.keys() - angles):
         raise InputError(f"bands: there is no angle called '{unknown[0]}'")

@@ -1,11 +1,16 @@
 """One measured quantity over time."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
+from limbtrack.motion.shelf import Shelf, Shelved
+
 _UNITS_IN_KEYS = str.maketrans({"/": "_", "²": "2"})
+_ARRAYS = ("values", "filled", "raw")
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +25,21 @@ class Series:
     bands: tuple[float, ...] = ()
     landmarks: tuple[str, ...] = ()
     reference: float = math.nan  # its value on the reference frame
+
+    def __getattribute__(self, field: str) -> Any:
+        """An array that is on a shelf is read each time it is asked for."""
+        value = object.__getattribute__(self, field)
+        return value[:] if isinstance(value, Shelved) else value
+
+    def put_on(self, shelf: Shelf) -> Self:
+        return self._with_arrays(shelf.put)
+
+    def cut(self, rows: slice) -> Self:
+        return self._with_arrays(lambda array: array[rows])
+
+    def _with_arrays(self, change: Callable[[Any], Any]) -> Self:
+        held = {field: vars(self)[field] for field in _ARRAYS}
+        return replace(self, **{k: None if v is None else change(v) for k, v in held.items()})
 
     @property
     def label(self) -> str:

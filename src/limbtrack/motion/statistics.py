@@ -1,13 +1,15 @@
 """What a series did during a passage. Everything is weighted by time, not by frames."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
 from limbtrack.motion.definitions import Statistics
 from limbtrack.motion.series import Series
+from limbtrack.motion.shelf import blocks
 from limbtrack.motion.timeline import Timeline
 
 SUMMARY_COLUMNS = (
@@ -61,28 +63,36 @@ def longest_hold(
     """The length and start of the longest unbroken stretch within `tolerance` of its middle."""
     if not np.isfinite(values).any():
         return math.nan, math.nan
-    # Level k holds the extremes of the 2**k samples that follow each row; a gap makes them NaN.
     following = np.r_[np.where(joined, values[1:], np.nan), np.nan]
-    levels = [(following, following)]
-    while (levels[-1][1] - levels[-1][0] <= 2 * tolerance).any():
-        (low, high), width = levels[-1], 2 ** (len(levels) - 1)
-        beyond = np.full(min(width, len(low)), np.nan)
-        levels.append(
-            (
-                np.minimum(low, np.r_[low[width:], beyond]),
-                np.maximum(high, np.r_[high[width:], beyond]),
-            )
-        )
+    levels = 0
+    for low, high in _extremes(following):
+        if not (high - low <= 2 * tolerance).any():
+            break
+        levels += 1
     # Every row starts a hold, which grows by halving steps.
-    last, lowest, highest = np.arange(len(values)), values, values
-    for level in reversed(range(len(levels) - 1)):
-        low = np.minimum(lowest, levels[level][0][last])
-        high = np.maximum(highest, levels[level][1][last])
-        fits = high - low <= 2 * tolerance
-        last = last + fits * 2**level
-        lowest, highest = np.where(fits, low, lowest), np.where(fits, high, highest)
+    last, lowest, highest = np.arange(len(values)), values.copy(), values.copy()
+    for level in reversed(range(levels)):
+        ahead = next(islice(_extremes(following), level, None))  # made again, to spare memory
+        for rows in blocks(len(values)):
+            low = np.minimum(lowest[rows], ahead[0][last[rows]])
+            high = np.maximum(highest[rows], ahead[1][last[rows]])
+            fits = high - low <= 2 * tolerance
+            last[rows] += fits * 2**level
+            np.copyto(lowest[rows], low, where=fits)
+            np.copyto(highest[rows], high, where=fits)
     lengths = np.where(np.isfinite(values), times[last] - times, -1)
     return float(lengths.max()), float(times[lengths.argmax()])
+
+
+def _extremes(values: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The least and greatest of 1, 2, 4... `values` from each row on, in the same two arrays."""
+    low, high, width = values.copy(), values.copy(), 1
+    while True:
+        yield low, high
+        for extremes, choose in (low, np.minimum), (high, np.maximum):
+            choose(extremes[:-width], extremes[width:], out=extremes[:-width])
+            extremes[-width:] = np.nan
+        width *= 2
 
 
 def count_repetitions(values: np.ndarray, smallest_swing: float) -> int:
@@ -107,7 +117,7 @@ def _turning_points(values: np.ndarray, swing: float) -> np.ndarray:
     start = int(np.argmax(spread >= swing))
     direction = 1 if values[start] > values[0] else -1
     turns = [direction * (direction * values[:start]).min(), values[start]]
-    for value in values[start:].tolist():
+    for value in values[start:].data:
         gain = direction * (value - turns[-1])
         if gain > 0:
             turns[-1] = value
@@ -122,7 +132,7 @@ def summarise(
 ) -> dict[str, object]:
     """A row of `SUMMARY_COLUMNS`. What is unknown, or does not apply, is NaN."""
     rows = timeline.rows(span.start_s, span.end_s)
-    values, durations = series.values[rows], timeline.durations[rows]
+    values, durations = series.cut(rows).values, timeline.durations[rows]
     known = np.isfinite(values)
     length = span.end_s - span.start_s
     p10, median, p90 = percentiles(values, durations, [10, 50, 90])
@@ -139,7 +149,7 @@ def summarise(
     medians = []
     for end, start_s in ("first", span.start_s), ("last", span.end_s - ends_s):
         part = timeline.rows(start_s, start_s + ends_s)
-        medians += percentiles(series.values[part], timeline.durations[part], [50])
+        medians += percentiles(series.cut(part).values, timeline.durations[part], [50])
         row[f"{end}_median"] = medians[-1]
         row[f"{end}_valid_share"] = _shares(timeline, series, start_s, start_s + ends_s)[0]
     row.update(ends_s=ends_s, last_minus_first=medians[1] - medians[0])
@@ -162,12 +172,12 @@ def summarise(
 def _shares(timeline: Timeline, series: Series, start_s: float, end_s: float) -> list[float]:
     """The shares of a stretch in which `series` was measured, and in which it was filled."""
     rows = timeline.rows(start_s, end_s)
-    durations, known = timeline.durations[rows], np.isfinite(series.values[rows])
+    series, durations = series.cut(rows), timeline.durations[rows]
     # Samples do not end where the stretch does; only time that was never tracked is missing.
     total = float(durations.sum())
     if not total or end_s - start_s - total > 2 * durations.max():
         total = end_s - start_s
-    filled = series.filled[rows]
+    known, filled = np.isfinite(series.values), series.filled
     return [float(durations[known & kind].sum()) / total for kind in (~filled, filled)]
 
 

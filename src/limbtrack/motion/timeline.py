@@ -1,11 +1,12 @@
 """What uneven timestamps mean: how long each sample stands for, and where the clock jumps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from limbtrack.errors import InputError
+from limbtrack.motion.shelf import Column
 
 # Phones slow to a few frames a second in poor light, and that is no gap in the recording.
 _SLOWEST_STEP_S = 0.25
@@ -34,6 +35,12 @@ class Timeline:
     def rows(self, start_s: float, end_s: float) -> slice:
         """The samples from `start_s` up to, but not at, `end_s`."""
         return slice(*np.searchsorted(self.times, [start_s - 1e-9, end_s - 1e-9]).tolist())
+
+    def cut(self, rows: slice) -> Self:
+        """The timeline of some consecutive `rows`."""
+        start, stop, _ = rows.indices(len(self.times))
+        joined = self.joined[start : stop - 1]
+        return replace(self, times=self.times[rows], joined=joined, durations=self.durations[rows])
 
     def running_mean(self, values: np.ndarray, window_s: float) -> np.ndarray:
         """The mean of the known `values` (T, K) in a centred window; NaN where there are none."""
@@ -71,8 +78,13 @@ class Timeline:
         before = int(self.times[0] * rate + 0.25)
         return self.times[0] + np.arange(-before, int(span * rate + 0.25) + 1) / rate
 
-    def resample(self, values: np.ndarray, times: np.ndarray) -> np.ndarray:
+    def resample(self, values: Column, times: np.ndarray) -> np.ndarray:
         """`values` (T, ...) at other `times`, along straight lines and never across a gap."""
+        first, last = np.searchsorted(self.times, [times.min(), times.max()]).tolist()
+        near = slice(max(first - 1, 0), last + 1)
+        return self.cut(near)._resample(values[near], times)
+
+    def _resample(self, values: np.ndarray, times: np.ndarray) -> np.ndarray:
         count = len(self.times)
         before = np.clip(np.searchsorted(self.times, times, "right") - 1, 0, max(count - 2, 0))
         after = np.minimum(before + 1, count - 1)

@@ -40,6 +40,10 @@ class World:
         mapped = positions @ self.homography[:2, :2].T + self.homography[:2, 2]
         return mapped / self._depth(positions)[:, None]
 
+    def upright(self, positions: np.ndarray) -> np.ndarray:
+        """Reported `positions` (..., D) in axes of which the last points up."""
+        return positions @ self.to_upright.T
+
     def to_pixels(self, positions: np.ndarray) -> np.ndarray:
         """The reverse of `place`, for `positions` (..., 2)."""
         inverse = np.linalg.inv(self.homography)

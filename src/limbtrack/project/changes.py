@@ -4,14 +4,18 @@ import colorsys
 import hashlib
 from collections.abc import Collection, Iterable
 from itertools import count
+from typing import Any
 
 import numpy as np
 
 from limbtrack.errors import warn
 from limbtrack.model import Marks
 from limbtrack.project.codec import decode_mark, encode_mark
+from limbtrack.project.documents import follow_in_view, follow_rename
 from limbtrack.project.marks import Mark, gather, renamed, riders
 from limbtrack.project.store import Colour, Front, Store, StoredMark
+from limbtrack.regions.settings import RegionSettings
+from limbtrack.trackers.settings import Settings
 
 Key = tuple[str, int]  # name, frame
 
@@ -45,6 +49,7 @@ def save_marks(store: Store, old: Marks, new: Marks, from_file: Collection[Key] 
             return
         for name, new_name in _renames(old, new).items():
             store.rename(name, new_name)
+            follow_rename(store, name, new_name, old.part_names + old.point_names)
             old = renamed(old, name, new_name)
         earlier = {_key(m): known.get(id(m)) or encode_mark(m) for m in _each(old)}
         _update_names(store, old, new)
@@ -81,6 +86,19 @@ def with_file_marks(store: Store, old: Marks, file: Marks) -> tuple[Marks, set[K
             f"edits made on the page overrule the file's mark of {name!r} on frame {frame}{others}"
         )
     return gather(marks.values()), from_file
+
+
+def settings_in_use(settings: Settings) -> dict[str, Any]:
+    """Those on which the results of the chosen method depend."""
+    tables = {"fusion", "sam"} if settings.method == "sam" else {settings.method}
+    if settings.method == "thesis":
+        unused = {
+            "stage_pictures": True,
+            "hashing": not settings.hashing.enabled,
+            "contrast": settings.merging.criterion != "contrast",
+        }
+        tables = {table for table in RegionSettings.model_fields if not unused.get(table)}
+    return settings.model_dump(include={"method", *tables})
 
 
 def start_afresh(store: Store, marks: Marks, only: str | None = None) -> None:
@@ -144,6 +162,7 @@ def _update_names(store: Store, old: Marks, new: Marks) -> None:
     for kind in ("part_names", "point_names"):
         for name in set(getattr(old, kind)) - set(getattr(new, kind)):
             store.remove_name(name)
+            follow_in_view(store, name, None)
             store.advance("results_revision")
     colours = store.colours()
     for name in new.part_names + new.point_names:

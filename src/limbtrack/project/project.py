@@ -12,7 +12,14 @@ import numpy as np
 from limbtrack.errors import InputError
 from limbtrack.files import explained, validate, whole_file
 from limbtrack.model import LOST, FrameResult, Marks, Mask, Progress, Size, Tracks
-from limbtrack.project.changes import load_marks, replan, save_marks, start_afresh, with_file_marks
+from limbtrack.project.changes import (
+    load_marks,
+    replan,
+    save_marks,
+    settings_in_use,
+    start_afresh,
+    with_file_marks,
+)
 from limbtrack.project.course import Course
 from limbtrack.project.database import FILE_NAME, exclusive, is_held
 from limbtrack.project.footage import Footage, Source, check_vacant, find, places
@@ -168,7 +175,8 @@ class Project:
             with self.store.writing():
                 self.store.set_fact("video", description)
                 self.store.set_array("times", footage.times.tobytes())
-                self.store.advance("results_revision")
+                if not old or old["fps"] != description["fps"]:
+                    self.store.advance("results_revision")
         self._footage = footage
 
     # What to track, and how
@@ -196,18 +204,21 @@ class Project:
         return validate(Settings, self.store.fact("settings"), self.store.path, extra="ignore")
 
     def set_settings(self, settings: Settings) -> None:
-        """A change discards all results."""
+        """A change to the method, or to a setting that it uses, discards all results."""
         with self.store.writing():
-            if self.store.fact("settings") is None or settings != self.settings():
+            old = self.settings() if self.store.fact("settings") else None
+            if settings != old:
                 self.store.set_fact("settings", settings.model_dump(mode="json"))
+                self.store.advance("marks_revision")
+            if not old or settings_in_use(settings) != settings_in_use(old):
                 start_afresh(self.store, self.marks())
 
     def document(self, key: str, default: Any = None) -> Any:
         """JSON that another layer keeps in the project, such as definitions of measures."""
-        return self.store.fact(f"document/{key}", default)
+        return self.store.document(key, default)
 
     def set_document(self, key: str, value: Any) -> None:
-        self.store.set_fact(f"document/{key}", value)
+        self.store.set_document(key, value)
 
     # Marks
 
@@ -319,6 +330,11 @@ class Project:
                 self.store.fact("marks_revision", 0),
                 self.store.fact("results_revision", 0),
             )
+
+    def revision(self) -> tuple[int, int]:
+        """Changes whenever the results, their names or their frames do."""
+        with self.store.reading():
+            return self.store.fact("plan_revision"), self.store.fact("results_revision", 0)
 
     # Results
 

@@ -5,15 +5,17 @@ and resumed takes the very steps of one that was not.
 """
 
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache
 from time import monotonic
 from typing import TYPE_CHECKING
 
+from limbtrack.errors import InputError
 from limbtrack.model import LOST, FrameResult, Progress, Status
 from limbtrack.project.codec import decode_state, encode_state
 from limbtrack.project.course import Course
 from limbtrack.project.database import exclusive
+from limbtrack.project.exported import set_aside_outdated
 from limbtrack.project.handover import hand_over
 from limbtrack.project.plan import Plan
 from limbtrack.project.settling import Settler
@@ -53,8 +55,13 @@ class Run:
                 self._done = self._store.fact("progress", {}).get("done", 0)
             while sweep := self._next_sweep():
                 if self._stopped:
-                    return False
+                    break
                 self._follow(*sweep)
+            # Whoever is exporting sets them aside when done.
+            with suppress(InputError), exclusive(self._project.folder, "exporting", patience_s=0):
+                set_aside_outdated(self._project)
+            if sweep:
+                return False
             self._store.shrink()
         if self._progress and self._done:
             self._progress(self._done, self._done)

@@ -70,6 +70,12 @@ class Store(Database):
     def set_fact(self, key: str, value: Any) -> None:
         self._set("facts", key, None if value is None else json.dumps(value))
 
+    def document(self, key: str, default: Any = None) -> Any:
+        return self.fact(f"document/{key}", default)
+
+    def set_document(self, key: str, value: Any) -> None:
+        self.set_fact(f"document/{key}", value)
+
     def advance(self, *revisions: str) -> None:
         with self.writing():
             for revision in revisions:

@@ -62,7 +62,8 @@ def time_axis(span: Span) -> Axis:
 def value_axis(series: Sequence[Series], from_zero: bool = False, steps: int = 4) -> Axis:
     """One axis for all `series`, with round ticks in the unit that is shown."""
     factor = wording.factor(series[0].unit)
-    values = factor * np.concatenate([one.values[np.isfinite(one.values)] for one in series])
+    ends = np.array([[np.fmin.reduce(one.values), np.fmax.reduce(one.values)] for one in series])
+    values = factor * ends[np.isfinite(ends)]
     low, high = (values.min(), values.max()) if len(values) else (0, 0)
     margin = max(_SMALLEST_SPREAD - (high - low), 0) / 2
     low, high = (0, max(high, _SMALLEST_SPREAD)) if from_zero else (low - margin, high + margin)

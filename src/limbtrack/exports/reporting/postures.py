@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -59,26 +59,34 @@ def extremes(series: Series) -> list[Moment]:
 
 def overall_moments(measurements: Measurements) -> list[Moment]:
     """The most usual posture, the one furthest from it, and the one furthest from both."""
-    seen = np.isfinite(measurements.raw_positions).all(axis=2)
-    if not seen.any():
+    paths = list(measurements.paths.values())
+    counts = np.zeros(len(measurements.times), np.int16)
+    for raw in measurements.raw_paths.values():
+        counts += np.isfinite(raw[:]).all(axis=1)
+    if not counts.any():
         return []
-    positions = measurements.positions[:, seen.any(axis=0)]
     # A frame on which most is hidden shows no posture.
-    counts = seen.sum(axis=1)
-    rows = np.flatnonzero(counts >= 0.75 * np.percentile(counts[counts > 0], 90))
-    positions, complete = positions[rows], counts[rows] >= np.median(counts[rows])
+    shown = counts >= 0.75 * np.percentile(counts[counts > 0], 90)
+    complete = counts >= np.median(counts[shown])
 
-    def distance(posture: np.ndarray) -> np.ndarray:
-        squares = ((positions - posture) ** 2).sum(axis=2)
-        return np.nansum(squares, axis=1) / np.maximum(np.isfinite(squares).sum(axis=1), 1)
+    def distance(place_of: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """From the posture in which each name is at the `place_of` its path; -1 if not shown."""
+        total, known = np.zeros(len(counts)), np.zeros(len(counts), np.int16)
+        for path in (path[:] for path in paths):
+            squares = ((path - place_of(path)) ** 2).sum(axis=1)
+            total += np.nan_to_num(squares)
+            known += np.isfinite(squares)
+        return np.where(shown, total / np.maximum(known, 1), -1)
 
-    from_usual = distance(np.ma.median(np.ma.masked_invalid(positions), axis=0).filled(np.nan))
-    usual, furthest = np.where(complete, from_usual, np.inf).argmin(), from_usual.argmax()
-    other = np.minimum(from_usual, distance(positions[furthest])).argmax()
+    def median(path: np.ndarray) -> np.ndarray:
+        known = path[shown & np.isfinite(path).all(axis=1)]
+        return np.median(known, axis=0) if len(known) else np.full(path.shape[1], np.nan)
+
+    from_usual = distance(median)
+    usual, furthest = np.where(shown & complete, from_usual, np.inf).argmin(), from_usual.argmax()
+    other = np.minimum(from_usual, distance(lambda path: path[furthest])).argmax()
     captions = "Most usual", "Furthest from usual", "Furthest from both"
-    return [
-        Moment(int(rows[n]), c) for n, c in zip((usual, furthest, other), captions, strict=True)
-    ]
+    return [Moment(int(n), c) for n, c in zip((usual, furthest, other), captions, strict=True)]
 
 
 def photograph(
@@ -120,10 +128,11 @@ def photograph(
 def _pixels(study: Study, rows: list[int]) -> tuple[np.ndarray, Size]:
     """Where each name is in the pictures (rows, N, 2), and the pictures' size."""
     recording, measurements = study.recording, study.measurements
+    positions = np.stack([path[:][rows] for path in measurements.raw_paths.values()], axis=1)
     if isinstance(recording, Project):
-        return measurements.world.to_pixels(measurements.raw_positions[rows]), recording.size
+        return measurements.world.to_pixels(positions), recording.size
     camera = recording.sources[0].camera
-    return camera.project(measurements.raw_positions[rows]), camera.size
+    return camera.project(positions), camera.size
 
 
 def _framing(

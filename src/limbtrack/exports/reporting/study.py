@@ -61,7 +61,7 @@ class Study:
         """Each band's name, seconds and share of the time with a value, in the row's passage."""
         timeline = self.measurements.timeline
         rows = timeline.rows(row["start_s"], row["end_s"])
-        seconds = time_in_bands(series.values[rows], timeline.durations[rows], series.bands)
+        seconds = time_in_bands(series.cut(rows).values, timeline.durations[rows], series.bands)
         total = sum(seconds.values())
         return [(band, time, time / total) for band, time in seconds.items()] if total else []
 

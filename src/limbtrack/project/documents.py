@@ -1,0 +1,34 @@
+"""The documents that other layers keep in a project, and keeping them true to its names."""
+
+from collections.abc import Sequence
+
+from limbtrack.files import validate
+from limbtrack.project.store import Store
+
+VIEW_KEY = "view"
+DEFINITIONS_KEY = "measures"
+TYPED_DEFINITIONS_KEY = "measures_file"  # what the last measures file said
+PERFORMANCE_KEY = "midi"
+
+
+def follow_rename(store: Store, old: str, new: str, names: Sequence[str]) -> None:
+    """Keep the view and the measures with `old`, one of `names`, which is now called `new`."""
+    follow_in_view(store, old, new)
+    if not store.document(DEFINITIONS_KEY):
+        return
+    from limbtrack.motion.definitions import Definitions
+    from limbtrack.motion.selection import spell_out
+
+    for key in DEFINITIONS_KEY, TYPED_DEFINITIONS_KEY:
+        if content := store.document(key):
+            definitions = validate(Definitions, content, store.path)
+            if key == DEFINITIONS_KEY:
+                definitions = spell_out(definitions, old, new, names)
+            store.set_document(key, definitions.renamed(old, new, names).as_document())
+
+
+def follow_in_view(store: Store, old: str, new: str | None) -> None:
+    """A view of only `old` shows `new` instead, or everything."""
+    view = store.document(VIEW_KEY, {})
+    if view.get("only") == old:
+        store.set_document(VIEW_KEY, view | {"only": new})
