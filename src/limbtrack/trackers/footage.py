@@ -1,6 +1,6 @@
 """A video and its marks, at the size at which trackers work."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from functools import lru_cache
 from itertools import repeat
@@ -8,13 +8,11 @@ from threading import Event
 
 import numpy as np
 
-from limbtrack.model import Marks, PartMark, Point, Size
-from limbtrack.trackers.outline import areas
+from limbtrack.model import Marks, Point
+from limbtrack.trackers.outline import Outliner, areas
 from limbtrack.trackers.pictures import Pyramid, working_size
 from limbtrack.video.ahead import ahead
 from limbtrack.video.protocol import Video
-
-Outliner = Callable[[Pyramid, Size, Sequence[PartMark]], dict[str, np.ndarray]]
 
 
 class Footage:
@@ -42,6 +40,11 @@ class Footage:
 
     def marks_on(self, frame: int) -> Marks:
         return self.marks.on_frame(frame) if self.is_marked(frame) else Marks()
+
+    def nearest_mark(self, part: str, frame: int) -> int | None:
+        """The frame nearest to `frame` on which a mark shows `part`."""
+        shown = (mark.frame for mark in self.marks.parts if mark.name == part and not mark.hidden)
+        return min(shown, key=lambda marked: abs(marked - frame), default=None)
 
     def areas(self, frame: int, picture: Pyramid | None = None) -> dict[str, np.ndarray]:
         """What the marks on `frame` mean, as bool pictures."""

@@ -3,7 +3,7 @@
 Colours learnt from a rough guess, and distances that count edges, refine that guess.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import cv2
@@ -24,20 +24,16 @@ _ROUNDS = 4
 _NOISE = 1.8  # a smaller step of colour is no edge
 _RARE = 6e-5  # the share of an area below which a colour says little
 
-
-def outline(picture: np.ndarray, marks: Sequence[PartMark]) -> dict[str, Mask]:
-    """The disjoint areas that one frame's marks mean, on its display-size RGB picture."""
-    size = picture.shape[1], picture.shape[0]
-    frame = Pyramid(cv2.resize(picture, working_size(size), interpolation=cv2.INTER_AREA))
-    cell = size[0] / frame.size[0], size[1] / frame.size[1]
-    masks = {name: Mask.crop(area, cell=cell) for name, area in areas(frame, size, marks).items()}
-    return {name: mask for name, mask in masks.items() if mask}
+Outliner = Callable[[Pyramid, Size, Sequence[PartMark]], dict[str, np.ndarray]]
 
 
 def areas(frame: Pyramid, size: Size, marks: Sequence[PartMark]) -> dict[str, np.ndarray]:
-    """The same at working size, as bool pictures. `size` is the display size."""
+    """The disjoint areas that one frame's marks mean, as bool pictures at working size.
+
+    `size` is the display size.
+    """
     cell = size[0] / frame.size[0], size[1] / frame.size[1]
-    marks = [_to_working(mark, cell) for mark in marks if not mark.hidden]
+    marks = [to_working(mark, cell) for mark in marks if not mark.hidden]
     owner = np.full(frame.size[::-1], -1, np.int8)
     nearest = np.full(owner.shape, np.inf, np.float32)
     for number, mark in enumerate(marks):
@@ -53,7 +49,19 @@ def areas(frame: Pyramid, size: Size, marks: Sequence[PartMark]) -> dict[str, np
     return {name: area for name, area in found.items() if area.any()}
 
 
-def _to_working(mark: PartMark, cell: tuple[float, float]) -> PartMark:
+def outline(
+    picture: np.ndarray, marks: Sequence[PartMark], outliner: Outliner = areas
+) -> dict[str, Mask]:
+    """The same as masks, on a display-size RGB picture."""
+    size = picture.shape[1], picture.shape[0]
+    frame = Pyramid(cv2.resize(picture, working_size(size), interpolation=cv2.INTER_AREA))
+    cell = size[0] / frame.size[0], size[1] / frame.size[1]
+    found = outliner(frame, size, marks)
+    masks = {name: Mask.crop(area, cell=cell) for name, area in found.items()}
+    return {name: mask for name, mask in masks.items() if mask}
+
+
+def to_working(mark: PartMark, cell: tuple[float, float]) -> PartMark:
     """The mark in working pixels, with its clicks as strokes of one vertex."""
 
     def scaled(*points: Point) -> tuple[Point, ...]:

@@ -59,12 +59,8 @@ class Run:
     def _recall(self, footage: Footage, name: str, frame: int) -> None:
         """Begin a part that is not marked here, as lost, with the model of its nearest mark."""
         self.begun[name] = True
-        shown = [
-            mark.frame for mark in footage.marks.parts if mark.name == name and not mark.hidden
-        ]
-        if name in self.crowd.parts or not shown:
+        if name in self.crowd.parts or (nearest := footage.nearest_mark(name, frame)) is None:
             return
-        nearest = min(shown, key=lambda marked: abs(marked - frame))
         if name in (areas := footage.areas(nearest)):
             self.crowd.recall(footage.pyramid(nearest), areas, name)
 
