@@ -44,6 +44,7 @@ class Landmark:
     on_part: float  # the share of those that lay on the part
     pose: Pose  # as the flow has carried it
     seats: dict[str, Seat] = field(default_factory=dict)
+    velocity: complex = 0j
     unseen_for: int = 0
 
     @classmethod
@@ -94,6 +95,11 @@ class Landmark:
                 firm = 1.0  # the part was found again elsewhere
             pose = _between(carried, placed, 0.7 + 0.3 * firm)
             carried = _between(carried, placed, max(0.05, firm))
+        elif self.unseen_for and not self.on:
+            # The flow here is the cover's. The point more likely goes on as it was going.
+            self.velocity *= 0.95
+            self.pose = carried = Pose(self.pose.centre + self.velocity, self.pose.turn)
+            pose = self._search(frame)
         else:
             pose = self._search(frame) if self.unseen_for else carried
         matched, found = self._match(frame, pose)
@@ -111,7 +117,10 @@ class Landmark:
         doubted = not held or (self.unseen_for and not part)
         x, y = pose.centre.real + 0.5, pose.centre.imag + 0.5
         in_picture = 0 <= x <= frame.size[0] and 0 <= y <= frame.size[1]
-        seen = in_picture and max(match, steady) > (_FOUND_ABOVE if doubted else _COVERED_BELOW)
+        needed = _FOUND_ABOVE if doubted else _COVERED_BELOW
+        seen = in_picture and max(match, steady) > needed
+        if seen and not self.unseen_for:
+            self.velocity += 0.5 * (move - self.velocity)
         if seen or placed:
             self.pose = _between(carried, pose, 0.5 * trust if placed else 1)
         self.unseen_for = 0 if seen else self.unseen_for + 1

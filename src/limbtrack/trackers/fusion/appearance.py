@@ -87,6 +87,7 @@ class Appearance:
     marked_leaves: np.ndarray
     marked_inside: np.ndarray
     marked_counts: np.ndarray  # (outside and inside, ferns, leaves)
+    marked_ratios: np.ndarray
     counts: np.ndarray
     weights: np.ndarray
     lessons: int = 0
@@ -102,12 +103,17 @@ class Appearance:
         kernels.descend(leaves, inside, _scatter(3 * mask.size, mask.size, 0), 0.06, weights)
         kept = _scatter(min(mask.size, _MOST_KEPT), mask.size, 0)
         lasting, recent = counts * _MARKED_SHARE + 0.5, counts * (1 - _MARKED_SHARE)
-        return cls(leaves.take(kept, axis=1), inside[kept], lasting, recent, weights)
+        ratios = np.log(lasting[1] / lasting[0]) / _HALF
+        return cls(leaves.take(kept, axis=1), inside[kept], lasting, ratios, recent, weights)
 
     def look(self, leaves: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """Log-odds of each cell by its colour and texture alone, wherever it lies."""
         outside, inside = self.counts + self.marked_counts
         return _look_up(leaves[:_HALF], np.log(inside / outside) * (1 / _HALF), shape)
+
+    def marked_look(self, leaves: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """The same by the marked frame alone, which no mistake since can have taught."""
+        return _look_up(leaves[:_HALF], self.marked_ratios, shape)
 
     def judge(self, leaves: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """Log-odds of each cell by all its features."""

@@ -11,7 +11,7 @@ from limbtrack.trackers.colour import colour_planes
 from limbtrack.trackers.fusion import cues
 from limbtrack.trackers.fusion.appearance import COLOUR, describe, find_leaves
 from limbtrack.trackers.fusion.motion import Motion, best_shift
-from limbtrack.trackers.fusion.part import MARGIN, Part, grid_level, window_around
+from limbtrack.trackers.fusion.part import MARGIN, Part, window_around
 from limbtrack.trackers.fusion.plate import Plate
 from limbtrack.trackers.fusion.settings import FusionSettings
 from limbtrack.trackers.fusion.template import Match, matched_planes
@@ -97,7 +97,8 @@ def judge(part: Part, before: Pyramid, now: Pyramid, settings: FusionSettings) -
     earlier = window.shifted(-shift / window.cell)
     picture = now.crop(window)
     share = earlier.take(part.share, part.window, 0)
-    motion = Motion.between(before.crop(earlier), picture, earlier, window, share, part.scenery)
+    pictures, careful = (before.crop(earlier), picture), part.grain.careful
+    motion = Motion.between(*pictures, earlier, window, share, part.scenery, careful)
     rested = motion.with_backdrop(*before.octave(window.level), cv2.BORDER_REPLICATE)
     plate = part.plate.advance(part.window, part.share, motion, rested)
     # The flow of a half-covered part says little of its turning.
@@ -109,6 +110,7 @@ def judge(part: Part, before: Pyramid, now: Pyramid, settings: FusionSettings) -
     colour, across = features[COLOUR], part.size / window.cell
     leaves = find_leaves(features, window, pose, part.template.size)
     look = part.appearance.look(leaves, ghost.shape)
+    marked_look = part.appearance.marked_look(leaves, ghost.shape)
     learnt = part.appearance.judge(leaves, ghost.shape)
     # Flow along a plain limb is a guess, so the zoom must earn its keep from the marked frame.
     zoom = min(max(abs(pose.turn), 0.97), 1.03)
@@ -122,7 +124,7 @@ def judge(part: Part, before: Pyramid, now: Pyramid, settings: FusionSettings) -
     odds = cues.smooth(
         colour,
         settings.continuity * cues.continuity(colour, motion, ghost, across)
-        + settings.appearance * cues.appearance(look, learnt)
+        + settings.appearance * cues.appearance(look, learnt, marked_look)
         + settings.motion * cues.common_fate(colour, motion, sides, rested)
         + settings.background * cues.background(colour, plate, sides)
         + settings.marked_frame * cues.marked_frame(overlay, match, look, growth),
@@ -135,7 +137,7 @@ def judge(part: Part, before: Pyramid, now: Pyramid, settings: FusionSettings) -
 
 
 def _next_window(part: Part, frame: Pyramid, shift: complex) -> Window:
-    level = grid_level(part.size, part.detail)
+    level = part.grain.level(part.size)
     if abs(level - part.window.level) < 0.75:
         level = part.window.level
     low, high = part.window.corners(part.ghost > 0.4)

@@ -11,7 +11,7 @@ from limbtrack.trackers.findings import Finding
 from limbtrack.trackers.fusion.claims import Claim, advance, settle
 from limbtrack.trackers.fusion.maps import SQUARE
 from limbtrack.trackers.fusion.ownership import divide
-from limbtrack.trackers.fusion.part import Part
+from limbtrack.trackers.fusion.part import Grain, Part
 from limbtrack.trackers.fusion.relations import Link, Twins
 from limbtrack.trackers.fusion.search import Hint, Scout
 from limbtrack.trackers.fusion.settings import FusionSettings
@@ -26,6 +26,7 @@ _SURVEY_EVERY = 24
 @dataclass
 class Crowd:
     settings: FusionSettings
+    carriers: dict[str, bool] = field(default_factory=dict)  # the parts that points ride on
     parts: dict[str, Part] = field(default_factory=dict)
     scouts: dict[str, Scout] = field(default_factory=dict)
     links: dict[str, dict[str, Link]] = field(default_factory=dict)  # each pair both ways
@@ -37,7 +38,7 @@ class Crowd:
     def mark(self, frame: Pyramid, areas: Areas) -> None:
         """Model these parts anew."""
         for name, area in areas.items():
-            self.parts[name] = Part.from_mark(frame, area, self.settings.detail)
+            self.parts[name] = Part.from_mark(frame, area, self._grain(name))
         for name in areas:
             self.scouts[name] = Scout.of(self.parts[name], frame, self._owned)
         self._relate(areas)
@@ -45,7 +46,7 @@ class Crowd:
     def recall(self, frame: Pyramid, areas: Areas, name: str) -> None:
         """Model one part from the marks of another frame. It is lost until found or held."""
         owned = np.any(list(areas.values()), axis=0).view(np.uint8)
-        part = Part.from_mark(frame, areas[name], self.settings.detail)
+        part = Part.from_mark(frame, areas[name], self._grain(name))
         scout = Scout.of(part, frame, lambda window: window.take(owned, frame.whole) > 0)
         # It may be anywhere by now, and no other frame matches as the marked one does.
         self.scouts[name] = replace(scout, unsure_for=30, usual=0.8)
@@ -116,6 +117,9 @@ class Crowd:
         """Whether two twins may yet turn out to have been swapped."""
         return any(twins.evidence for _, _, twins in self._pairs())
 
+    def _grain(self, name: str) -> Grain:
+        return Grain(self.settings.detail, name in self.carriers)
+
     def _pairs(self) -> Iterator[tuple[str, str, Twins]]:
         return ((a, b, twins) for a, pairs in self.twins.items() for b, twins in pairs.items())
 
@@ -144,7 +148,13 @@ class Crowd:
         return cv2.dilate(owned, SQUARE) > 0.3
 
     def _suspect(self, name: str) -> Suspect:
-        return Suspect(self.parts[name], self.scouts[name], self._hints(name))
+        part = self.parts[name]
+        tethers = [
+            link.tether(part, self.parts[other])
+            for other, link in self.links[name].items()
+            if not self.parts[other].lost
+        ]
+        return Suspect(part, self.scouts[name], self._hints(name), tethers)
 
     def _hints(self, name: str) -> list[Hint]:
         """From the links that have held, to neighbours that are sure of themselves."""
@@ -178,7 +188,7 @@ class Crowd:
             return
         part = replace(part, match=claim.match, lost=vanished) if claim else part
         others = {other: self._suspect(other) for other in claims if other != name}
-        suspect = Suspect(part, scout, self._hints(name))
+        suspect = self._suspect(name)._replace(part=part)
         for _ in range(3 if vanished else 1):
             if found := recover(suspect, frame, others, self.settings):
                 self.parts[name], claims[name] = found.part, found.claim

@@ -29,8 +29,9 @@ def continuity(colour: np.ndarray, motion: Motion, ghost: np.ndarray, across: fl
     return depth + 0.42 * neighbours - (motion.carried - 0.5) - 0.43 * ghost
 
 
-def appearance(look: np.ndarray, learnt: np.ndarray) -> np.ndarray:
-    return 0.13 * look + 0.35 * learnt
+def appearance(look: np.ndarray, learnt: np.ndarray, marked_look: np.ndarray) -> np.ndarray:
+    """What was plainly not the part when it was marked stays suspect, whatever was learnt since."""
+    return 0.13 * look + 0.35 * learnt + np.minimum(marked_look + 1.5, 0)
 
 
 def common_fate(

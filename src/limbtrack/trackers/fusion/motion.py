@@ -58,14 +58,17 @@ class Motion:
         window: Window,
         share: np.ndarray,
         scenery: complex,
+        careful: bool,
     ) -> "Motion":
         """`share` lies in `earlier`; `scenery` is a guess at the surroundings' way back."""
         guess = (share < 0.5) * np.complex64(
             (window.origin - earlier.origin + scenery) / window.cell
         )
         estimator = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-        estimator.setFinestScale(0 if share.size < _FINE_FLOW_BELOW else 1)
-        estimator.setVariationalRefinementIterations(0)
+        estimator.setFinestScale(
+            0 if share.size < _FINE_FLOW_BELOW * (2.5 if careful else 1) else 1
+        )
+        estimator.setVariationalRefinementIterations(4 if careful else 0)
         greys = cv2.extractChannel(picture, 0), cv2.extractChannel(previous, 0)
         flow = estimator.calc(*greys, guess[..., None].view(np.float32))
         grid = np.empty_like(flow)

@@ -1,5 +1,6 @@
 """Giving each cell to one part."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -34,8 +35,9 @@ def divide(claims: Sequence[Claim]) -> list[tuple[np.ndarray, np.ndarray]]:
 def _in_one_piece(
     odds: np.ndarray, evidence: Evidence | None, contested: bool = False
 ) -> np.ndarray:
-    """`odds` without specks and patches away from where the part has been. Other pieces stay,
-    since something may lie across the part, unless it is `contested` or too large with them."""
+    """`odds` without specks and patches away from where the part has been. Pieces near the
+    largest stay, since something may lie across the part, unless it is `contested` or too large.
+    """
     if not evidence:
         return odds
     count, labels = cv2.connectedComponents((odds > 0).view(np.uint8))
@@ -49,5 +51,10 @@ def _in_one_piece(
     main, expected = areas[in_shape.argmax()], evidence.expected_cells
     if contested or (main > 0.6 * expected and areas.sum() > 1.4 * expected):
         stray |= in_shape < np.minimum(0.3 * areas, in_shape.max())
+    elif count > 2:
+        largest = (labels == (areas * (near > 0)).argmax()).view(np.uint8)
+        gaps = cv2.distanceTransform(1 - largest, cv2.DIST_L2, 3)
+        beside = np.bincount(labels[gaps < 0.7 * math.sqrt(expected)], minlength=count)
+        stray |= (beside == 0) & (in_shape == 0)
     stray[0] = False
     return np.where(stray.take(labels), np.float32(-1), odds) if stray.any() else odds

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,13 +13,19 @@ from limbtrack.trackers.patches import Pose
 from limbtrack.trackers.pictures import Pyramid, Window
 
 MARGIN = 0.4  # of a part's size, around it in its window
-_FEWEST_CELLS_ACROSS = 22
 
 
-def grid_level(size: float, detail: float) -> float:
-    """The grid for a part of `size` pixels. A large part gets more cells, but not in proportion."""
-    across = detail * max(75 * (size / 170) ** 0.72, _FEWEST_CELLS_ACROSS)
-    return max(2 * math.log2(size / across), -2 if size < _FEWEST_CELLS_ACROSS else 0)
+class Grain(NamedTuple):
+    """How finely a part is looked at."""
+
+    detail: float
+    careful: bool  # its pose places points, which is worth finer flow and twice the time
+
+    def level(self, size: float) -> float:
+        """The grid for a part of `size`. A large part gets more cells, but not in proportion."""
+        fewest = 30 if self.careful else 22
+        across = self.detail * max(75 * (size / 170) ** 0.72, fewest)
+        return max(2 * math.log2(size / across), -2 if size < fewest else 0)
 
 
 def window_around(
@@ -36,7 +42,7 @@ class Part:
 
     template: Template
     appearance: Appearance
-    detail: float
+    grain: Grain
     match: Match  # with the marked frame
     window: Window
     odds: np.ndarray  # log-odds that each cell is the part's
@@ -52,9 +58,9 @@ class Part:
     lost: bool = False
 
     @classmethod
-    def from_mark(cls, frame: Pyramid, mask: np.ndarray, detail: float) -> Self:
+    def from_mark(cls, frame: Pyramid, mask: np.ndarray, grain: Grain) -> Self:
         """From a bool picture at working size."""
-        window, share = _sample(frame, mask, detail, 2 * MARGIN)
+        window, share = _sample(frame, mask, grain, 2 * MARGIN)
         picture, inside = frame.crop(window), share > 0.5
         centre, area = window.weigh(inside)
         features = describe(picture)
@@ -63,14 +69,14 @@ class Part:
         look = appearance.look(leaves, inside.shape)
         template = Template.from_mark(window, inside, picture, features, look)
         match = Match(Pose(centre), texture=1.0, silhouette=1.0)
-        return cls._begin(template, appearance, detail, match, window, share, picture)
+        return cls._begin(template, appearance, grain, match, window, share, picture)
 
     @classmethod
     def _begin(
         cls,
         template: Template,
         appearance: Appearance,
-        detail: float,
+        grain: Grain,
         match: Match,
         window: Window,
         share: np.ndarray,
@@ -78,7 +84,7 @@ class Part:
     ) -> Self:
         odds, area = 8 * share - 4, max(window.weigh(share > 0.5)[1], 1.0)
         maps = odds, share, odds, share, Plate.around(picture, share)
-        return cls(template, appearance, detail, match, window, *maps, area, math.sqrt(area))
+        return cls(template, appearance, grain, match, window, *maps, area, math.sqrt(area))
 
     def moved_to(self, frame: Pyramid, match: Match) -> Self:
         """The part supposed to lie as marked at `match`, with no memory of how it got there."""
@@ -96,14 +102,14 @@ class Part:
         match = max(near, key=lambda match: match.score, default=Match(rough, 0.0, 0.0))
         if match.texture < 0.6:
             match = match._replace(pose=rough)
-        window, share = _sample(frame, mask, self.detail, MARGIN)
+        window, share = _sample(frame, mask, self.grain, MARGIN)
         leaves = find_leaves(describe(frame.crop(window)), window, match.pose, self.template.size)
         for _ in range(3):
             self.appearance.learn(leaves, share > 0.5, np.abs(share - 0.5) > 0.4)
         return self._at(frame, match, window, share)
 
     def _at(self, frame: Pyramid, match: Match, window: Window, share: np.ndarray) -> Self:
-        models = self.template, self.appearance, self.detail
+        models = self.template, self.appearance, self.grain
         return self._begin(*models, match, window, share, frame.crop(window))
 
     @property
@@ -145,17 +151,17 @@ class Part:
 
     def _window_at(self, frame: Pyramid, pose: Pose) -> Window:
         size = self.template.size * abs(pose.turn)
-        level = grid_level(size, self.detail)
+        level = self.grain.level(size)
         return window_around(frame, level, self.template.corners(pose), 0.15 * size)
 
 
 def _sample(
-    frame: Pyramid, mask: np.ndarray, detail: float, margin: float
+    frame: Pyramid, mask: np.ndarray, grain: Grain, margin: float
 ) -> tuple[Window, np.ndarray]:
     """A window around a bool picture's `mask`, and how far each of its cells is in the mask."""
     size, corners = math.sqrt(np.count_nonzero(mask)), frame.whole.corners(mask)
     # A thin part can vanish on a coarse grid.
-    for level in (grid_level(size, detail), 0):
+    for level in (grain.level(size), 0):
         window = window_around(frame, level, corners, margin * size + 10)
         share = window.take(mask.astype(np.float32), frame.whole, 0)
         if share.max() > 0.5:

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
 from limbtrack.trackers.fusion.maps import depth
 from limbtrack.trackers.fusion.part import Part
 from limbtrack.trackers.fusion.search import Hint
@@ -24,6 +22,7 @@ class Link:
     own: complex  # as an offset in each part
     other: complex
     slack: float  # how far the two have usually been apart since
+    longest: float = 0.0  # and at most
 
     @classmethod
     def find(cls, part: Part, other: Part) -> Self | None:
@@ -42,8 +41,13 @@ class Link:
     def hint(self, part: Part, other: Part) -> Hint:
         return Hint(other.pose.place(self.other), self.own, 3 * self.slack + 0.3 * part.size)
 
+    def tether(self, part: Part, other: Part) -> Hint:
+        """Beyond this, the part has never been seen."""
+        return Hint(other.pose.place(self.other), self.own, 1.5 * (self.longest + part.size))
+
     def watch(self, part: Part, other: Part) -> None:
         apart = abs(part.pose.place(self.own) - other.pose.place(self.other))
+        self.longest = max(self.longest, apart)
         # A link that has held gives way slowly, so that it outlasts a mix-up and can undo it.
         self.slack += 0.02 * min(apart - self.slack, 0.015 * part.size)
 
@@ -62,9 +66,8 @@ class Twins:
 
     @classmethod
     def find(cls, one: Suspect, two: Suspect, way: complex) -> Self | None:
-        a, b = (each.scout.own / max(each.scout.own.sum(), 1e-12) for each in (one, two))
         small, large = sorted(each.part.template.size for each in (one, two))
-        alike = np.sqrt(a * b).sum() > 0.6 and small > 0.6 * large
+        alike = one.scout.resembles(two.scout) and small > 0.6 * large
         return cls(way / max(abs(way), 1e-9)) if alike else None
 
     def watch(self, one: Suspect, two: Suspect) -> None:

@@ -32,7 +32,9 @@ class Run:
         marked, held = footage.areas(frame, now), {}
         if before:
             crowd.step(before, now)
-        elif known:
+        else:
+            crowd.carriers = {point.on: True for point in footage.marks.points if point.on}
+        if known and not before:
             for name in footage.marks.part_names:
                 if name in known.sightings and all(mark.name != name for mark in marks):
                     self._recall(footage, name, frame)

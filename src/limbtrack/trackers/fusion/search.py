@@ -31,6 +31,9 @@ class Hint(NamedTuple):
     offset: complex
     slack: float
 
+    def strain(self, pose: Pose) -> float:
+        return abs(pose.place(self.offset) - self.joint) / self.slack
+
 
 @dataclass
 class Scout:
@@ -87,6 +90,11 @@ class Scout:
             self.spread += 0.015 * (abs(match.score - self.usual) - self.spread)
             self.usual += rate * (match.score - self.usual)
             self.area += max(rate, 0.01 * sure) * (part.area - self.area)
+
+    def resembles(self, other: "Scout") -> bool:
+        """Whether the two parts have much the same colours."""
+        shared = np.sqrt(self.own * other.own).sum()
+        return bool(shared > 0.6 * math.sqrt(float(self.own.sum()) * float(other.own.sum())))
 
     def is_remnant(self, part: Part) -> bool:
         """Whether all that is left is a scrap of what lay beside the part."""

@@ -22,6 +22,7 @@ class Suspect(NamedTuple):
     part: Part
     scout: Scout
     hints: Sequence[Hint]
+    tethers: Sequence[Hint]
 
     def merit(self, match: Match | None = None) -> float:
         """How well `match`, or the present one, suits the part: about 0 where it is as usual."""
@@ -29,7 +30,7 @@ class Suspect(NamedTuple):
         shade = 0.8 * abs(math.log(match.light / scout.light)) + 0.01 * abs(match.tint - scout.tint)
         merit = match.score - scout.usual - min(max(shade - 0.02, 0), 0.25)
         if self.hints:
-            strain = min(abs(match.pose.place(h.offset) - h.joint) / h.slack for h in self.hints)
+            strain = min(hint.strain(match.pose) for hint in self.hints)
             merit += 0.12 * (1 - min(max(strain - 0.5, 0), 2))
         return merit
 
@@ -62,7 +63,13 @@ def recover(
     suspect: Suspect, frame: Pyramid, others: Mapping[str, Suspect], settings: FusionSettings
 ) -> Recovery | None:
     """The part at a better place than its present one, if one try finds such a place."""
-    part, scout, hints = suspect
+    part, scout, hints, tethers = suspect
+    # A far larger part of other colours has no business where this one matches.
+    others = {
+        name: other
+        for name, other in others.items()
+        if other.part.area < 4 * scout.area or scout.resembles(other.scout)
+    }
 
     def passed_over(window: Window) -> np.ndarray:
         """Most tries pass over the other parts, and some over this part's present place."""
@@ -76,6 +83,10 @@ def recover(
     match = part.try_at(frame, scout.propose(part, frame, passed_over, hints))
     merit = suspect.merit(match)
     if merit < suspect.merit_to_move:
+        return None
+    torn_off = min((tether.strain(match.pose) for tether in tethers), default=0) > 1
+    # A hand may leave what it touched when marked. After a second, anywhere will do.
+    if torn_off and match.texture < _UNMISTAKABLE and scout.unsure_for < 30:
         return None
     moved = part.moved_to(frame, match)
     if match.score < 0.75 and not scout.recognises(moved, frame):
