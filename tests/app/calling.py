@@ -14,9 +14,9 @@ TOKEN, PORT = "secret", 8123
 ORIGIN = f"http://127.0.0.1:{PORT}"
 
 
-def connect(folder, signed_in=True):
+def connect(folder, signed_in=True, ticket=None):
     """A client of a new server that was started in `folder`."""
-    client = TestClient(create_app(Library(folder), TOKEN, PORT), base_url=ORIGIN)
+    client = TestClient(create_app(Library(folder), TOKEN, PORT, ticket), base_url=ORIGIN)
     if signed_in:
         client.get("/", params={"token": TOKEN})
     return client

@@ -57,7 +57,7 @@ def choose(operator, path, button="Choose a video"):
     operator.press(button)
     operator.page.get_by_label("Another folder").fill(str(path.parent))
     operator.press("Go")
-    operator.page.get_by_role("dialog").get_by_text(path.name, exact=True).click()
+    operator.page.get_by_role("dialog").get_by_text(path.name, exact=True).first.click()
 
 
 def test_open_mark_track_correct_export_and_reload(operator, video, clip):
@@ -126,6 +126,10 @@ def test_a_second_tab_follows_and_zoomed_clicks_land_where_they_point(operator, 
     (mark,) = Project.open(video.with_suffix(".limbtrack")).marks().points
     assert mark.at == pytest.approx((41, 33), abs=0.3)
 
+    ring = operator.page.locator(".chosen")
+    assert float(ring.get_attribute("cx")) == pytest.approx(41, abs=0.3)
+    expect(operator.page.locator(".hint")).to_contain_text("A click moves spot")
+
     second.get_by_role("button", name="Undo").click()
     expect(operator.page.locator(".item")).to_contain_text("to mark")
 
@@ -148,6 +152,7 @@ def test_a_template_a_scale_a_passage_notes_and_settings(operator, video, tmp_pa
     operator.fill_in(length=50)
     operator.press("Angle")
     operator.fill_in(name="my angle")
+    expect(page.locator(".measure.selected")).to_contain_text("My angle")
     operator.press("New passage")
     page.get_by_label("From").fill("soon")
     page.get_by_label("Name").fill("scales")
@@ -180,6 +185,26 @@ def test_a_template_a_scale_a_passage_notes_and_settings(operator, video, tmp_pa
     operator.press("Apply")
     expect(page.get_by_role("button", name="Apply")).to_be_hidden()
     assert Project.open(folder).settings().stacks.working_pixels == 50_000
+
+
+def test_the_timeline_follows_the_range_and_a_message_hides_no_button(operator, tracked):
+    page = operator.page
+    choose(operator, tracked.folder)
+    operator.sees(0)
+    operator.press("Change")
+    operator.fill_in(**{"from": "2", "to": "3"})
+    operator.sees(20)
+    ruler = page.locator(".ruler canvas")
+    ruler.click(position={"x": ruler.bounding_box()["width"] * 0.55, "y": 5})
+    operator.sees(25)
+
+    page.keyboard.press("h")
+    operator.tab("Measure")
+    expect(page.get_by_role("tabpanel").get_by_text("not finished").first).to_be_visible()
+
+    page.evaluate("reportError(new Error('Words that stay until they are read.'))")
+    operator.tab("Export")
+    assert operator.download("Marks").suggested_filename.endswith("marks.zip")
 
 
 def test_playing_asks_for_sound_and_runs_to_the_end(operator, tmp_path):

@@ -223,3 +223,15 @@ def test_two_tabs_edit_one_project(tab, client, video, clip):
     click(tab, clip, "head")
     click(second, clip, "hand")
     assert list(tab.names()) == list(second.names()) == ["part 1", "part 2"]
+
+
+def test_a_landmark_moves_with_a_part_that_is_marked_after_it(tab, clip):
+    places = {"ear": clip.centre("head", 0), "wrist": clip.centre("hand", 0), "keys": (3, 3)}
+    for name, at in places.items():
+        tab.post("/names/add", name=name, kind="point")
+        tab.post("/marks/point", name=name, frame=0, at=at)
+    tab.post("/marks/box", frame=0, box=clip.mark("head", 0).box)
+    tab.post("/marks/brush", frame=0, points=[places["wrist"]], radius=4)
+    assert [mark.on for mark in tab.project.marks().points] == ["part 1", "part 2", None]
+    tab.post("/marks/clear", name="part 2", frame=0)
+    assert [mark.on for mark in tab.project.marks().points] == ["part 1", None, None]

@@ -20,6 +20,14 @@ def test_a_wrong_token_is_refused(tmp_path, token):
     assert client.get("/", params={"token": token}).status_code == 401
 
 
+def test_the_address_that_opens_the_browser_works_once(tmp_path):
+    client = connect(tmp_path, signed_in=False, ticket="once")
+    assert client.get("/", params={"token": "once"}).status_code == 200
+    assert client.get("/api/recent").status_code == 200
+    client.cookies.clear()
+    assert client.get("/", params={"token": "once"}).status_code == 401
+
+
 def test_the_token_sets_a_cookie_that_scripts_and_other_sites_cannot_use(tmp_path):
     client = connect(tmp_path, signed_in=False)
     cookie = client.get("/", params={"token": TOKEN}).headers["set-cookie"]

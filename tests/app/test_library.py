@@ -2,6 +2,8 @@ import shutil
 
 import pytest
 
+from limbtrack.app.notices import passing_on_warnings
+from limbtrack.errors import InputWarning
 from limbtrack.project.project import Project
 from tests.app.calling import Tab, connect
 from tests.clips import DiscClip
@@ -16,6 +18,33 @@ def elsewhere(tmp_path_factory, clip_file):
 def test_a_video_keeps_its_project_beside_it(tab, video):
     assert tab.project.folder == video.with_name("lesson.limbtrack")
     assert tab.get("") | {"size": [160, 120], "name": "lesson"} == tab.get("")
+
+
+def test_two_videos_with_one_stem_get_a_project_each(tab, client, video):
+    other = DiscClip(frames=5).save(video.with_suffix(".mov"))
+    assert Tab(client, other).project.folder == video.with_name("lesson.mov.limbtrack")
+    assert len(Tab(client, other).project.times) == 5
+    assert Tab(client, video).key == tab.key
+
+
+def test_a_video_on_a_locked_card_opens_and_only_its_page_is_told(tab, client, monkeypatch):
+    card = tab.project.folder.with_name("card")
+    card.mkdir()
+    take = DiscClip(frames=5).save(card / "take.mp4")
+    monkeypatch.setattr("os.access", lambda path, _: path != card)
+    with pytest.warns(InputWarning), passing_on_warnings(client.app.state.library.notify):
+        locked = Tab(client, take)
+        locked.post("/marks/brush", frame=0, points=[[20, 20]], radius=5)
+        assert Tab(connect(card), take).names().keys() == {"part 1"}
+    assert list(card.iterdir()) == [take]
+    (notice,) = locked.get()["notices"]
+    assert notice.endswith(f"saved in {locked.project.folder}")
+    assert tab.get()["notices"] == []
+
+
+def test_the_pasted_address_of_a_video_leads_to_its_folder(client, elsewhere):
+    chosen = client.post("/api/folders", json={"path": str(elsewhere)})
+    assert chosen.json() == {"path": str(elsewhere.parent)}
 
 
 def test_a_listing_has_videos_and_projects_before_folders(tab, client, tmp_path):

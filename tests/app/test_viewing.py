@@ -2,12 +2,14 @@ import base64
 import io
 import json
 import wave
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from limbtrack.api.measuring import measure
 from limbtrack.exports.overlay import draw_frame, stored_view
+from limbtrack.model import Marks
 from limbtrack.project.project import Project
 from tests.app.calling import Tab
 from tests.clips import FPS, DiscClip
@@ -31,7 +33,9 @@ def test_the_picture_is_what_the_overlay_would_draw(tracked_tab):
     expected = draw_frame(project, project.video().frame(17), 17, stored_view(project))
     pixels, sightings = tracked_tab.picture(17)
     np.testing.assert_array_equal(pixels, expected)
-    assert sightings["hand"] == {"status": "tracked", "doubtful": False}
+    hand = project.result(17).sightings["hand"]
+    at = pytest.approx([hand.x, hand.y], abs=0.01)
+    assert sightings["hand"] == {"status": "tracked", "doubtful": False, "at": at}
 
 
 def test_a_key_frame_stands_in_for_a_far_one_and_says_which_it_is(client, tmp_path):
@@ -59,8 +63,16 @@ def test_the_timeline_and_the_doubts_show_a_lost_stretch(gappy_tab, monkeypatch)
     assert rows["head"]["confidence"] == [0.9] * 40
 
     monkeypatch.setattr("limbtrack.app.timeline.PIECE_FRAMES", 25)  # which cuts it in two
-    lost = {"name": "hand", "first": 20, "last": 29, "reason": "lost"}
+    lost = {"name": "hand", "first": 20, "last": 29, "reason": "lost", "frame": 20}
     assert gappy_tab.get("/doubts")["doubts"] == [lost]
+
+
+def test_a_stretch_that_was_lost_going_backward_is_visited_at_its_end(gappy_tab, monkeypatch):
+    project = gappy_tab.project
+    late = Marks(tuple(replace(mark, frame=35) for mark in project.marks().parts))
+    monkeypatch.setattr(project, "marks", lambda: late)
+    monkeypatch.setattr(project, "pending", list)
+    assert [doubt["frame"] for doubt in gappy_tab.get("/doubts")["doubts"]] == [29]
 
 
 def test_neither_a_confirmed_gap_nor_untracked_time_is_doubtful(gappy_tab):

@@ -22,11 +22,14 @@ _HEADERS = {
 
 
 class Guard:
-    """ASGI middleware that wants the token, or its cookie, and this server's Host and Origin."""
+    """ASGI middleware that wants the token, or its cookie, and this server's Host and Origin.
 
-    def __init__(self, app: ASGIApp, token: str, port: int) -> None:
+    A `ticket` stands for the token once.
+    """
+
+    def __init__(self, app: ASGIApp, token: str, port: int, ticket: str | None) -> None:
         self._app = app
-        self._token = token
+        self._token, self._ticket = token, ticket
         self._hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
         # Browsers share cookies between ports, so two servers need two names.
         self._cookie = f"limbtrack-{port}"
@@ -35,30 +38,34 @@ class Guard:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         request = Request(scope)
-        refusal = self._refusal(request)
+        has_token = self._admits(request.query_params.get("token"))
+        refusal = self._refusal(request, has_token)
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
-                if not refusal and self._is_token(request.query_params.get("token")):
+                if not refusal and has_token:
                     cookie = f"{self._cookie}={self._token}; HttpOnly; Path=/; SameSite=Strict"
                     headers.append("Set-Cookie", cookie)
             await send(message)
 
         await (refusal or self._app)(scope, receive, send_with_headers)
 
-    def _is_token(self, text: str | None) -> bool:
-        return secrets.compare_digest((text or "").encode(), self._token.encode())
+    def _admits(self, given: str | None) -> bool:
+        if self._ticket and _matches(given, self._ticket):
+            self._ticket = None
+            return True
+        return _matches(given, self._token)
 
-    def _refusal(self, request: Request) -> Response | None:
+    def _refusal(self, request: Request, has_token: bool) -> Response | None:
         headers = request.headers
         host = headers.get("host")
         if host not in self._hosts or headers.get("origin") not in (None, f"http://{host}"):
             return PlainTextResponse("limbtrack answers only its own page.", 403)
-        if not self._is_token(request.query_params.get("token")):
-            if not self._is_token(request.cookies.get(self._cookie)):
+        if not has_token:
+            if not _matches(request.cookies.get(self._cookie), self._token):
                 return PlainTextResponse(
                     "This address is incomplete or out of date. "
                     "Use the whole address that limbtrack showed when it started.",
@@ -72,3 +79,7 @@ class Guard:
         if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
             return PlainTextResponse(f"That is more than {MAX_BODY_BYTES >> 20} MB.", 413)
         return None
+
+
+def _matches(given: str | None, secret: str) -> bool:
+    return secrets.compare_digest((given or "").encode(), secret.encode())

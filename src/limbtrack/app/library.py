@@ -4,7 +4,9 @@ import hashlib
 import json
 import os
 import threading
+from collections import defaultdict
 from contextlib import suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from typer import get_app_dir
@@ -14,12 +16,14 @@ from limbtrack.app.notices import Notices
 from limbtrack.app.rig import Rig
 from limbtrack.app.workspace import Desk, Workspace
 from limbtrack.cameras.reconstruction import Reconstruction
-from limbtrack.errors import InputError
+from limbtrack.errors import InputError, warn
 from limbtrack.exports.recording import Recording, open_recording
 from limbtrack.files import Entry, read_json, validate, whole_file
 from limbtrack.project.project import Project
 
 _MOST_RECENT = 12
+# The project that the request in hand is about. Each request runs in a context of its own.
+_subject = ContextVar("subject", default="")
 
 
 class _Recent(Entry):
@@ -33,10 +37,11 @@ def identifier(folder: Path) -> str:
 
 class Library:
     def __init__(self, start: Path) -> None:
-        self.folders, self.notices = Folders(), Notices()
+        self.folders = Folders()
         self.folders.choose(start)
-        home = os.environ.get("LIMBTRACK_HOME") or get_app_dir("limbtrack")
-        self._recent_file = Path(home) / "recent.json"
+        self._home = Path(os.environ.get("LIMBTRACK_HOME") or get_app_dir("limbtrack"))
+        self._recent_file = self._home / "recent.json"
+        self._notices: defaultdict[str, Notices] = defaultdict(Notices)
         self._desks: dict[str, Desk] = {}
         self._latest: Desk | None = None
         self._lock = threading.RLock()
@@ -49,23 +54,40 @@ class Library:
         if trusted:
             self.folders.allow(path)
         path = self.folders.check(path)
-        recording: Recording
-        if holds_work(path):
-            recording = open_recording(path)
-        else:
-            folder = self.folders.check(path.with_suffix(".limbtrack"))
-            recording = Project.create(folder, path, fps=fps)
+        folder = path if holds_work(path) else self._folder_for(path)
+        key = identifier(folder)
+        _subject.set(key)
+        if folder.parent != path.parent:
+            warn(f"{path.parent} is read-only, so your work is saved in {folder}")
+        recording = (
+            open_recording(path) if folder == path else Project.create(folder, path, fps=fps)
+        )
         if trusted:
             self.folders.allow(*_needs(recording))
-        key = identifier(recording.folder)
         if isinstance(recording, Reconstruction):
-            self._desks[key] = Rig(recording, self.folders, self.notices, self._workspace)
+            self._desks[key] = Rig(recording, self.folders, self._notices[key], self._workspace)
         else:
             self._workspace(recording)
         self.remember(recording)
         return key
 
+    def _folder_for(self, video: Path) -> Path:
+        """Where the project of `video` is kept: beside it, if possible."""
+        folder = video.with_suffix(".limbtrack")
+        owner = Project.open(folder).video_path if Project.exists(folder) else None
+        if owner and owner.name != video.name and owner.exists():  # lesson.mov beside lesson.mp4
+            folder = video.with_name(f"{video.name}.limbtrack")
+        if not folder.exists() and not os.access(video.parent, os.W_OK):  # such as a locked card
+            folder = self._home / "projects" / identifier(video) / folder.name
+            self.folders.allow(folder)
+        return self.folders.check(folder)
+
+    def notify(self, text: str) -> None:
+        """Show a warning on the pages of the project that gave rise to it."""
+        self._notices[_subject.get()].add(text)
+
     def desk(self, key: str) -> Desk:
+        _subject.set(key)
         with self._lock:
             if key not in self._desks:
                 folder = next((one for one in self.recent() if identifier(one) == key), None)
@@ -87,7 +109,7 @@ class Library:
         with self._lock:
             workspace = self._desks.get(key)
             if not isinstance(workspace, Workspace):
-                workspace = self._desks[key] = Workspace(project, self.folders, self.notices)
+                workspace = self._desks[key] = Workspace(project, self.folders, self._notices[key])
         return key, workspace
 
     def recent(self) -> list[Path]:

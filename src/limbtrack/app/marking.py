@@ -1,5 +1,6 @@
 """From a click, a box or a stroke of the brush to the marks of a frame."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -75,7 +76,7 @@ class Marker:
         # Around what is marked already, a box is a second try. Elsewhere it is one more piece.
         marked = self._marked(self._name)
         if np.count_nonzero(marked & inside) >= np.count_nonzero(marked) / 2:
-            return {self._name: boxed}
+            return {self._name: boxed, **self._riders(found)}
         return self._paint(found, remove)
 
     def brush(self, points: Sequence[Point], radius: float, remove: bool) -> Changes:
@@ -126,9 +127,21 @@ class Marker:
         masks = {name: Mask.crop(cells) for name, cells in areas.items()}
         if not self._mark and not masks[self._name]:
             return self.hide()
-        return {
+        changes: Changes = {
             name: PartMark(name, self._frame, mask=mask) if mask else None
             for name, mask in masks.items()
+        }
+        return changes if remove else changes | self._riders(area & ~now)
+
+    def _riders(self, area: np.ndarray) -> Changes:
+        """Landmarks that `area` takes in move with the part, just as if they came after it."""
+        points = self._project.marks().points
+        counts = Counter(mark.name for mark in points)
+        return {
+            mark.name: replace(mark, on=self._name)
+            for mark in points
+            if mark.frame == self._frame and counts[mark.name] == 1 and not mark.on
+            if mark.at and area[self._pixel(mark.at)]
         }
 
     def _others(self) -> dict[str, np.ndarray]:

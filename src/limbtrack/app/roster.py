@@ -5,10 +5,11 @@ from itertools import count
 from typing import Any, Literal
 
 from limbtrack.errors import InputError
-from limbtrack.exports.recording import DEFINITIONS_KEY, stored_definitions
+from limbtrack.exports.recording import stored_definitions
 from limbtrack.model import MAX_PARTS, Marks, PointMark
 from limbtrack.motion.names import plain
 from limbtrack.motion.templates import TEMPLATES
+from limbtrack.project.documents import follow_in_view, follow_rename
 from limbtrack.project.marks import MAX_POINTS, is_hidden, mark_fault
 from limbtrack.project.project import Project
 
@@ -93,8 +94,9 @@ class Roster:
         self._check_new(to, [other for other in kinds if other != name])
         if name in self._project.colours():
             self._project.rename(name, to)
+        else:
+            follow_rename(self._project.store, name, to, list(kinds))
         self.keep({to if other == name else other: kind for other, kind in kinds.items()})
-        self._follow(name, to)
 
     def merge(self, name: str, into: str) -> None:
         self._project.merge(name, into)
@@ -114,18 +116,7 @@ class Roster:
 
     def _drop(self, name: str) -> None:
         self.keep({other: kind for other, kind in self.kinds().items() if other != name})
-        self._follow(name, None)
-
-    def _follow(self, name: str, to: str | None) -> None:
-        """Keep the view and the measures with a name that has changed or gone."""
-        project = self._project
-        view = project.document("view", {})
-        if view.get("only") == name:
-            project.set_document("view", view | {"only": to})
-        if to and project.document(DEFINITIONS_KEY):
-            definitions = stored_definitions(project).renamed(name, to)
-            content = definitions.model_dump(mode="json", exclude_defaults=True)
-            project.set_document(DEFINITIONS_KEY, content)
+        follow_in_view(self._project.store, name, None)
 
     def _check_new(self, name: str, others: list[str]) -> None:
         if fault := mark_fault(PointMark(name, 0, None), self._project.size, 1):

@@ -27,7 +27,7 @@ HOST = "127.0.0.1"
 _STATIC = Path(__file__).with_name("static")
 
 
-def create_app(library: Library, token: str, port: int) -> Starlette:
+def create_app(library: Library, token: str, port: int, ticket: str | None = None) -> Starlette:
     # Windows' registry may call scripts plain text, and browsers then refuse to run them.
     mimetypes.add_type("text/javascript", ".js")
     tables = (module.table for module in (home, viewing, editing, choosing, working))
@@ -36,7 +36,7 @@ def create_app(library: Library, token: str, port: int) -> Starlette:
         Mount("/static", StaticFiles(directory=_STATIC)),
         *(route for table in tables for route in table.routes),
     ]
-    app = Starlette(routes=routes, middleware=[Middleware(Guard, token, port)])
+    app = Starlette(routes=routes, middleware=[Middleware(Guard, token, port, ticket)])
     app.state.library = library
     return app
 
@@ -53,19 +53,21 @@ def serve(
     folder is a sequence of images. Port 0 is any free one.
     """
     library, token = Library(Path.cwd()), secrets.token_urlsafe(24)
-    with _listen(port) as listener, passing_on_warnings(library.notices.add):
+    # The browser gets its address on a command line, which the computer's other users can see.
+    ticket = secrets.token_urlsafe(24) if open_browser else None
+    with _listen(port) as listener, passing_on_warnings(library.notify):
         port = listener.getsockname()[1]
         project = None if path is None else _open(library, Path(path).absolute(), fps)
-        url = f"http://{HOST}:{port}/?{f'project={project}&' if project else ''}token={token}"
-        print(url, flush=True)
+        url = f"http://{HOST}:{port}/?{f'project={project}&' if project else ''}token="
+        print(url + token, flush=True)
         if sys.stderr.isatty():
             print("Leave this window open while you work. Ctrl-C ends limbtrack.", file=sys.stderr)
-        if open_browser:
-            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        if ticket:
+            threading.Thread(target=webbrowser.open, args=[url + ticket], daemon=True).start()
         if not project:  # there is time for this while a video is being chosen
             threading.Thread(target=prepare_regions, daemon=True).start()
         config = uvicorn.Config(
-            create_app(library, token, port),
+            create_app(library, token, port, ticket),
             log_level="warning",  # the access log would hold the token
             lifespan="off",
             ws="none",

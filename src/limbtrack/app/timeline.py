@@ -1,6 +1,6 @@
 """The rows of the page's timeline, and the stretches that the operator should look at."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -42,7 +42,26 @@ def notes_between(notes: Notes | None, start_s: float, end_s: float) -> list[lis
     return table[:: len(table) // _MOST_NOTES + 1].round(3).tolist()
 
 
-def open_doubts(project: Project) -> list[Doubt]:
+def doubts(project: Project) -> list[dict[str, Any]]:
+    """Each doubtful stretch, with the `frame` on which to look at it, in order of those frames.
+
+    That is its end that lies nearer to a mark: there the tracker came in and went wrong, while at
+    the other end the person may not even be in the picture.
+    """
+    marks = project.marks()
+    marked: dict[str, list[int]] = {}
+    for mark in marks.parts + marks.points:
+        if not is_hidden(mark):
+            marked.setdefault(mark.name, []).append(mark.frame)
+    entries = []
+    for doubt in _open_doubts(project):
+        ends = np.array([doubt.first, doubt.last])
+        gaps = np.abs(ends[:, None] - marked.get(doubt.name, [0])).min(axis=1)
+        entries.append(asdict(doubt) | {"frame": int(ends[gaps.argmin()])})
+    return sorted(entries, key=lambda entry: entry["frame"])
+
+
+def _open_doubts(project: Project) -> list[Doubt]:
     """In order of time, less what is not tracked yet and what the operator has marked hidden."""
     frames, pending, marks = project.frames(), project.pending(), project.marks()
     doubts: list[Doubt] = []

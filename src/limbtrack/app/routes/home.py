@@ -53,7 +53,8 @@ def choose_folder(library: Library, asked: Place) -> dict[str, Any]:
     typed = Path(str(asked.path).strip().strip("\"'"))
     if typed.parts[:1] == ("~",):
         typed = typed.expanduser()
-    return {"path": str(library.folders.choose(typed))}
+    folder = typed.parent if typed.is_file() else typed
+    return {"path": str(library.folders.choose(folder))}
 
 
 @table.post("/api/open")

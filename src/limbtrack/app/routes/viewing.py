@@ -4,7 +4,6 @@ import io
 import json
 import wave
 from contextlib import closing
-from dataclasses import asdict
 from typing import Any, Literal
 
 import numpy as np
@@ -14,6 +13,7 @@ from starlette.responses import Response
 from limbtrack.api.measuring import played_notes
 from limbtrack.app import timeline
 from limbtrack.app.areas import border
+from limbtrack.app.charts import listed
 from limbtrack.app.pictures import Picture
 from limbtrack.app.rig import Rig
 from limbtrack.app.routes.table import PROJECT, Coordinate, Frame, Seconds, Table, parsed
@@ -140,7 +140,7 @@ def timeline_rows(desk: Desk, asked: Span) -> dict[str, Any]:
 
 @table.get("/doubts")
 def doubts(workspace: Workspace) -> dict[str, Any]:
-    return {"doubts": [asdict(doubt) for doubt in timeline.open_doubts(workspace.project)]}
+    return {"doubts": timeline.doubts(workspace.project)}
 
 
 @table.get("/plot")
@@ -156,7 +156,11 @@ def summary(desk: Desk, asked: During) -> dict[str, Any]:
 def _sent(picture: Picture) -> Response:
     """What is known on the frame travels with it, so that the two are never out of step."""
     sightings = {
-        name: {"status": one.status.name.lower(), "doubtful": bool(one.confidence < DOUBTFUL_BELOW)}
+        name: {
+            "status": one.status.name.lower(),
+            "doubtful": bool(one.confidence < DOUBTFUL_BELOW),
+            "at": listed(np.array([one.x, one.y]), 2),
+        }
         for name, one in picture.result.sightings.items()
     }
     content, media_type = picture.encoded()

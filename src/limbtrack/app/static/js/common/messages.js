@@ -4,6 +4,11 @@ import { h, iconButton } from "./dom.js";
 const shelf = document.getElementById("toasts");
 const MOST = 3;
 
+// The side panel makes room, so that no message hides its last buttons.
+new ResizeObserver(() =>
+  document.body.style.setProperty("--toasts-height", `${shelf.offsetHeight}px`),
+).observe(shelf);
+
 export function toast(text, { error = false, lasting = error, action = null } = {}) {
   const close = () => element.remove();
   const element = h(

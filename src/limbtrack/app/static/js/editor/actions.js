@@ -6,8 +6,8 @@ import { clock } from "../common/format.js";
 import { toast } from "../common/messages.js";
 
 const SUGGESTED = {
-  part: ["head", "trunk", "upper arm", "forearm", "left hand", "right hand"],
-  point: ["ear", "neck", "shoulder", "elbow", "wrist", "knuckle", "hip"],
+  part: ["head", "trunk", "upper arm", "forearm", "left hand", "right hand", "legs"],
+  point: ["ear", "neck", "shoulder", "elbow", "wrist", "knuckle", "hip", "knee", "ankle"],
 };
 export const KIND_WORDS = { part: "part", point: "landmark" };
 
@@ -124,19 +124,20 @@ export async function nextDoubt(session, direction) {
   if (!doubts.length) return toast("Nothing is doubtful. Play the video to see for yourself.");
   // Several may start on one frame, so carry on from the one that is being looked at.
   const current = doubts.findIndex(
-    (one) => one.first === session.frame && one.name === session.selected,
+    (one) => one.frame === session.frame && one.name === session.selected,
   );
   const next =
     current < 0
-      ? beyond(doubts, (one) => one.first, session.frame, direction)
+      ? beyond(doubts, (one) => one.frame, session.frame, direction)
       : doubts[current + direction];
   const doubt = next ?? doubts.at(direction > 0 ? 0 : -1);
-  session.set({ tab: "mark" });
+  const visit = { ...doubt, place: doubts.indexOf(doubt) + 1, count: doubts.length };
+  session.set({ tab: "mark", visit });
   session.select(doubt.name);
-  session.seek(doubt.first);
+  session.seek(doubt.frame);
 }
 
-export function setRange(session, first, last) {
+function setRange(session, first, last) {
   return session.change("range", { first, last, every: session.range[2] });
 }
 

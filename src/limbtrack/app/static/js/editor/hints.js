@@ -9,6 +9,8 @@ function advice(session) {
   const name = entry && h("strong", {}, entry.name);
   if (tool === "landmark") {
     if (entry?.kind !== "point") return "Click a joint or another spot that you want to follow.";
+    if (entry.marked.includes(session.shown))
+      return ["A click moves ", name, ". For another spot, press New landmark."];
     return entry.hint ? ["Place ", name, `: click ${entry.hint}.`] : ["Click where ", name, " is."];
   }
   const target = entry?.kind === "part" ? name : "a body part that you want to follow";
@@ -37,7 +39,7 @@ export function hintBar(session) {
   });
   const brush = slider(session, "brush", "Size of brush", ["Thin", "Thick"], { min: 2, max: 60 });
   const cancel = h("button.small", { onclick: () => session.picking.finish(null) }, "Cancel");
-  session.on(["tool", "picking", "removing", "selected", "names", "sightings"], () =>
+  session.on(["tool", "picking", "removing", "selected", "names", "sightings", "shown"], () =>
     show(words, advice(session)),
   );
   session.on(["tool", "picking", "removing", "clicks_use_model"], () => {

@@ -30,6 +30,7 @@ export async function openSession(project) {
     stage: "",
     draft: null, // settings that are not applied yet, as JSON
     picking: null,
+    visit: null, // the doubtful stretch that was last jumped to
     span: [0, times.at(-1) || 1], // the seconds that the timeline shows
     scrubbing: false,
     saving: 0,

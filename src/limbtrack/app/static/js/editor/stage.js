@@ -56,6 +56,7 @@ export function createStage(session) {
       height: `${height * scale}px`,
     });
     percent.textContent = `${Math.round(100 * magnified)}%`;
+    session.set({ scale });
     if (widthWanted() > before) load();
   }
 

@@ -5,6 +5,7 @@ import { across, ruler, setSpan, zoomSpan } from "./axis.js";
 import { plots } from "./plots.js";
 import { rows } from "./rows.js";
 
+const MARGIN = 0.05; // of the time range, shown before and after it
 const SNAP = 4; // pixels within which a click lands on a mark
 
 export function timeline(session) {
@@ -59,6 +60,11 @@ export function timeline(session) {
     else zoomSpan(session, Math.exp(clamp(event.deltaY, -200, 200) / 400), secondsAt(event));
   });
 
+  // Ten seconds of an hour would otherwise be two pixels wide.
+  session.on(["range"], () => {
+    const [start, end] = [times[session.range[0]], times[session.range[1]]];
+    setSpan(session, start - MARGIN * (end - start), (1 + 2 * MARGIN) * (end - start));
+  });
   session.on(["frame"], () => {
     const [[start, end], now] = [session.span, times[session.frame]];
     if (now < start || now > end) setSpan(session, now - (end - start) / 5, end - start);

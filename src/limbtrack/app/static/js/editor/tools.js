@@ -12,6 +12,7 @@ export const TOOLS = {
   move: { label: "Move", key: "M" },
 };
 const SMALLEST_BOX = 5; // CSS pixels
+const RING = 11; // CSS pixels
 const REST_MS = 350;
 
 export function toolRail(session) {
@@ -46,8 +47,8 @@ export function pickPoints(session, prompts) {
 const path = (points) => `M${points.join("L")}`;
 
 export function useTools(session, stage) {
-  const [hovered, dragged, measured] = [svg("g"), svg("g"), svg("g")];
-  stage.overlay.append(measured, hovered, dragged);
+  const [hovered, dragged, measured, chosen] = [svg("g"), svg("g"), svg("g"), svg("g")];
+  stage.overlay.append(chosen, measured, hovered, dragged);
   let pointer = null; // the last event over the picture
   const removes = (event) => session.removing !== (event.shiftKey || event.altKey);
   const radius = () => session.brush / stage.scale();
@@ -185,6 +186,13 @@ export function useTools(session, stage) {
     );
   }
 
+  /** Among many dots, colour alone does not say which one is meant. */
+  function ringChosenLandmark() {
+    const at = session.sightings[session.selected]?.at;
+    const wanted = session.tab === "mark" && !session.playing && session.named()?.kind === "point";
+    show(chosen, wanted && at?.[0] != null && ring(at, RING / stage.scale(), "chosen"));
+  }
+
   stage.element.addEventListener("pointerdown", (down) => {
     if (down.button > 0 || (session.tool === "move" && !session.picking)) return stage.pan(down);
     // A mark belongs to the picture that the operator sees, so none is taken while that changes.
@@ -210,7 +218,8 @@ export function useTools(session, stage) {
     resting = setTimeout(() => takesRegions() && regionAt([0, 0]).catch(() => {}), REST_MS);
   });
   session.on(["tool", "frame", "shown", "playing", "coarseness", "brush", "picking"], hover);
-  session.on(["picking", "definitions", "tab", "shown"], showKnownLength);
+  session.on(["selected", "sightings", "tab", "playing", "scale"], ringChosenLandmark);
+  session.on(["picking", "definitions", "tab", "shown", "scale"], showKnownLength);
   session.on(["tool", "picking", "saving"], () => {
     stage.element.dataset.tool = session.picking ? "pick" : session.tool;
     stage.element.classList.toggle("busy", session.saving > 0);

@@ -10,6 +10,11 @@ export const define = (session, changes) => session.change("definitions", change
 const append = (session, key, entry) =>
   define(session, () => ({ [key]: [...session.definitions[key], entry] }));
 
+async function appendMeasure(session, key, entry) {
+  await append(session, key, entry);
+  session.set({ upperPlot: `measure:${session.definitions[key].at(-1).name}` });
+}
+
 const AGAINST = [
   ["vertical", "Upright (leaning forward is positive)"],
   ["downward", "Hanging down (forward is positive)"],
@@ -71,7 +76,7 @@ export function addAngle(session) {
     action: "Add",
     submit: (values) => {
       const { name, reading, against } = values;
-      return append(session, "angles", {
+      return appendMeasure(session, "angles", {
         name,
         reading,
         against,
@@ -91,7 +96,7 @@ export function addDistance(session) {
     ],
     action: "Add",
     submit: (values) =>
-      append(session, "distances", {
+      appendMeasure(session, "distances", {
         name: values.name,
         along: values.along,
         between: chosenNames(values),

@@ -82,15 +82,21 @@ export function exportRow(session, kind, [title, text] = GROUPS["To read and sha
   return h(".export", {}, h("strong", {}, title), buttons, note, bar, problem);
 }
 
+/** A card that shows while results are out of date, or says `atFirst` while there are none. */
+export function caution(session, atFirst = "") {
+  const card = h("p.card");
+  session.on(["has_results", "tracking"], () => {
+    card.hidden = session.has_results ? !session.tracking?.pending : !atFirst;
+    card.textContent = session.has_results
+      ? "Tracking is not finished, so results have gaps or lack your last corrections."
+      : atFirst;
+  });
+  return card;
+}
+
 /** Rows for all kinds, or for those of `kinds`. */
 export function exportPanel(session, kinds) {
-  const caution = h("p.card");
-  session.on(["has_results", "tracking"], () => {
-    caution.hidden = session.has_results && !session.tracking?.pending;
-    caution.textContent = session.has_results
-      ? "Tracking is not finished, so an export will have gaps or lack your last corrections."
-      : "Mark and track something first. Then you can download the results here.";
-  });
+  const atFirst = "Mark and track something first. Then you can download the results here.";
   const group = ([title, entries]) =>
     h(
       "section",
@@ -100,5 +106,5 @@ export function exportPanel(session, kinds) {
         .filter(([kind]) => kinds?.includes(kind) ?? true)
         .map(([kind, words]) => exportRow(session, kind, words)),
     );
-  return h(".stack", {}, caution, Object.entries(GROUPS).map(group));
+  return h(".stack", {}, caution(session, atFirst), Object.entries(GROUPS).map(group));
 }

@@ -1,5 +1,6 @@
 // The card that says what to do next, and offers what can be done on this frame.
 import { h, icon, show } from "../common/dom.js";
+import { figure } from "../common/format.js";
 import { clearMark, hide, KIND_WORDS, rename } from "../editor/actions.js";
 import { chooseTemplate } from "./templates.js";
 
@@ -47,7 +48,7 @@ function step(session) {
   if (entry.hidden.includes(session.shown)) {
     return [
       `“${name}” is hidden here`,
-      "Click on it on the frame where it comes back into view, " + "or let limbtrack look for it.",
+      "Click on it on the frame where it comes back into view, or let limbtrack look for it.",
       clear,
     ];
   }
@@ -87,15 +88,26 @@ function step(session) {
   return [title, "If it is in the wrong place, click on the right one to correct it.", hidden];
 }
 
+/** Which of the doubtful stretches is being looked at, and how long it is. */
+function visited({ visit, selected, shown, times }) {
+  if (visit?.name !== selected || shown < visit.first || shown > visit.last) return null;
+  const seconds = figure(times[visit.last] - times[visit.first]);
+  return h("span.note", {}, `${visit.place} of ${visit.count}, ${seconds} s long`);
+}
+
 export function guide(session) {
   const card = h(".card.stack.guide");
   let said = "";
   session.on(
-    ["names", "selected", "sightings", "shown", "playing", "tracking", "has_results"],
+    ["names", "selected", "sightings", "shown", "playing", "tracking", "has_results", "visit"],
     () => {
       if (session.playing) return;
       const [title, text, buttons] = step(session);
-      const content = [h("h3.clip", {}, title), h("p", {}, text), h(".row", {}, buttons)];
+      const content = [
+        h("h3.clip", {}, title),
+        h("p", {}, text),
+        h(".row", {}, buttons, visited(session)),
+      ];
       const saying = content.map((element) => element.textContent).join();
       if (saying !== said) show(card, content);
       said = saying;

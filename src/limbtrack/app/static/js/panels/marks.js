@@ -81,8 +81,11 @@ function editRange(session) {
         "Fewer frames are quicker, but miss fast movements. A change here means tracking again.",
       ),
     ],
-    submit: ({ from, to, every }) =>
-      session.change("range", { first: frame(from), last: frame(to), every: Number(every) }),
+    submit: async ({ from, to, every }) => {
+      await session.change("range", { first: frame(from), last: frame(to), every: Number(every) });
+      const [first, last] = session.range;
+      if (session.frame < first || session.frame > last) session.seek(first);
+    },
   });
 }
 

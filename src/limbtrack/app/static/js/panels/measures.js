@@ -11,7 +11,7 @@ import {
   setPlane,
   setScale,
 } from "./defining.js";
-import { exportRow } from "./exports.js";
+import { caution, exportRow } from "./exports.js";
 import { schemaForm } from "./form.js";
 import { heading } from "./tabs.js";
 import { chooseTemplate } from "./templates.js";
@@ -228,6 +228,7 @@ export function measurePanel(session) {
   return h(
     ".stack",
     {},
+    caution(session),
     h(
       "section",
       {},

@@ -17,7 +17,12 @@ export async function chooseTemplate(session) {
   await dialog({
     title: "What does the video show?",
     wide: true,
-    body: h(".stack", {}, templates.map(option)),
+    body: h(
+      ".stack",
+      {},
+      templates.map(option),
+      h("p.note", {}, "Seen from the side, mark the arm and the leg that are nearer the camera."),
+    ),
     action: "Use this template",
     submit: async ({ name }) => {
       await session.change("template", { name });
