@@ -88,6 +88,14 @@ def test_a_project_lends_its_video_and_marks(tracked, tmp_path):
     assert (tracked.settings(), tracked.frames()) == before
 
 
+def test_a_project_lends_its_time_range_unless_seconds_are_given(tracked, tmp_path):
+    tracked.set_frames(range(0, 12, 2))
+    lent = compare(tracked.folder, None, tmp_path / "lent", methods="skin")
+    assert lent.projects["skin"].frames() == range(0, 12, 2)
+    given = compare(tracked.folder, None, tmp_path / "given", methods="skin", seconds="0:0.5")
+    assert given.projects["skin"].frames() == range(5)
+
+
 def test_marks_made_on_the_page_are_kept_and_pointed_out(clip, marks, tmp_path):
     project = compare(clip.pictures[:4], marks, tmp_path, methods="skin", fps=10).projects["skin"]
     project.set_marks(Marks((*marks.parts, clip.mark("head", 2))))

@@ -64,6 +64,7 @@ def compare(
     truth: TruthSource | None = None,
     settings: Path | str | None = None,
     frames: Span | None = None,
+    seconds: Span | None = None,
     every: int | None = None,
     fps: float | None = None,
     steps: Steps = quietly,
@@ -71,7 +72,8 @@ def compare(
     """Track `marks` with each of `methods`, each in a project of its own inside `output`.
 
     A method is `NAME`, `NAME:PRESET` or `NAME:FILE.toml`, and `jseg` stands for `thesis:jseg`.
-    `video` may be a project's folder, whose marks then serve if `marks` is None.
+    `video` may be a project's folder, whose marks and time range then serve unless others are
+    given.
     Calling again tracks only what is new.
     """
     output, chosen = Path(output), _choose(methods, settings)
@@ -83,10 +85,13 @@ def compare(
         given = Project.open(video)
         video = given.footage().path or given.video()
         marks, fps = marks or given.marks(), given.fps if fps is None else fps
+        if frames is None and seconds is None:
+            kept = given.frames()
+            frames, every = (kept.start, kept.stop), kept.step if every is None else every
     elif marks is None:
         raise InputError(f"{inputs[0] if inputs else 'the frames'}: give marks, with --marks FILE")
     # In a temporary folder, so that all input is checked before anything is written.
-    plan = prepare(video, marks, frames=frames, every=every, fps=fps)
+    plan = prepare(video, marks, frames=frames, seconds=seconds, every=every, fps=fps)
     answers = None if truth is None else _checked_truth(truth, plan)
     for own_settings in chosen.values():
         make_tracker(own_settings)  # A missing extra is named now, not after hours of other runs.

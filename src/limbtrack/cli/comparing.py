@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from limbtrack.cli.console import progress_bar, say
-from limbtrack.cli.options import Fps, MarksFile, Output, SettingsFile
+from limbtrack.cli.options import Every, Fps, Frames, MarksFile, Output, Seconds, SettingsFile
 
 # A score's field, its heading, and its decimals.
 _COLUMNS = (
@@ -24,7 +24,7 @@ def compare(
         Path,
         typer.Argument(
             metavar="VIDEO|DIR",
-            help="A video file, a folder of images, or a project whose video and marks to use.",
+            help="A video file, a folder of images, or a project, with its marks and time range.",
         ),
     ],
     output: Output,
@@ -45,10 +45,9 @@ def compare(
         ),
     ] = None,
     settings: SettingsFile = None,
-    frames: Annotated[
-        str | None, typer.Option(metavar="A:B", help="Only from frame A up to, not including, B.")
-    ] = None,
-    every: Annotated[int | None, typer.Option(metavar="N", help="Only every Nth frame.")] = None,
+    frames: Frames = None,
+    seconds: Seconds = None,
+    every: Every = None,
     fps: Fps = None,
 ) -> None:
     """Run several methods on the same marks, and write a table and a side-by-side video."""
@@ -62,6 +61,7 @@ def compare(
         truth=truth,
         settings=settings,
         frames=frames,
+        seconds=seconds,
         every=every,
         fps=fps,
         steps=progress_bar,

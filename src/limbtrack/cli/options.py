@@ -33,6 +33,13 @@ Fps = Annotated[
         "--fps", metavar="N", help="The true capture rate. Input without a clock needs it."
     ),
 ]
+Frames = Annotated[
+    str | None, typer.Option(metavar="A:B", help="Only from frame A up to, not including, B.")
+]
+Seconds = Annotated[
+    str | None, typer.Option(metavar="A:B", help="Only from A seconds up to B seconds.")
+]
+Every = Annotated[int | None, typer.Option(metavar="N", help="Only every Nth frame.")]
 KINDS_HELP = (
     "masks, overlay, silhouettes, measures, report, trc, mot, c3d, dlc, coco, tracks or marks"
 )

@@ -7,7 +7,17 @@ import typer
 
 from limbtrack.cli.console import progress_bar, say
 from limbtrack.cli.exporting import write_each
-from limbtrack.cli.options import Exports, Fps, MarksFile, Method, Preset, SettingsFile
+from limbtrack.cli.options import (
+    Every,
+    Exports,
+    Fps,
+    Frames,
+    MarksFile,
+    Method,
+    Preset,
+    Seconds,
+    SettingsFile,
+)
 from limbtrack.errors import InputError
 
 if TYPE_CHECKING:
@@ -31,13 +41,9 @@ def track(
     method: Method = None,
     preset: Preset = None,
     settings: SettingsFile = None,
-    frames: Annotated[
-        str | None, typer.Option(metavar="A:B", help="Only from frame A up to, not including, B.")
-    ] = None,
-    seconds: Annotated[
-        str | None, typer.Option(metavar="A:B", help="Only from A seconds up to B seconds.")
-    ] = None,
-    every: Annotated[int | None, typer.Option(metavar="N", help="Only every Nth frame.")] = None,
+    frames: Frames = None,
+    seconds: Seconds = None,
+    every: Every = None,
     fps: Fps = None,
     export: Exports = None,
     video: Annotated[
