@@ -77,6 +77,11 @@ def test_projects_that_do_not_match_the_cameras_are_refused(study, tmp_path, ord
     assert not list(tmp_path.iterdir())
 
 
+def test_a_video_in_place_of_a_project_is_told_how_to_become_one(study, clip_file, tmp_path):
+    with pytest.raises(InputError, match="run: limbtrack open"):
+        limbtrack.triangulate([*study[0][:3], clip_file], study[1], tmp_path, offsets=TOGETHER)
+
+
 def test_another_folder_is_never_overwritten(study):
     with pytest.raises(InputError, match="holds something else"):
         limbtrack.triangulate(*study, study[0][0])

@@ -116,6 +116,12 @@ def _open(
             "given; give one for each, in this order: "
             + ", ".join(camera.name for camera in calibration.cameras)
         )
+    for one in projects:
+        if not isinstance(one, Project) and Path(one).is_file():
+            raise InputError(
+                f"{one}: a file, where a camera's project is needed; to make one, which may stay "
+                f'without marks, run: limbtrack open "{one}"'
+            )
     opened = [one if isinstance(one, Project) else Project.open(one) for one in projects]
     folders = [project.folder.resolve() for project in opened]
     for project, folder in zip(opened, folders, strict=True):
