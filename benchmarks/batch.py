@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import footage
-from benchmarks.commands import cost_of
+from benchmarks.commands import cost_of, held_to
 from limbtrack.demo.scene import PARTS
 from limbtrack.project.project import Project
 
@@ -30,9 +30,5 @@ def _seconds(study: Path, count: int, frames: range, cores: list[int]) -> float:
     marks = footage.scene().marks(parts=PARTS[:5], points=())
     for number in range(count):
         Project.create(study / str(number), footage.full_hd(60), marks, frames=frames)
-    everywhere = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, cores)
-    try:
+    with held_to(len(cores)):
         return cost_of("batch", study, "-o", study / "tables").wall_s
-    finally:
-        os.sched_setaffinity(0, everywhere)

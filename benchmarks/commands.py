@@ -1,8 +1,11 @@
 """Running the `limbtrack` command as a user would."""
 
+import os
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 LIMBTRACK = [sys.executable, "-m", "limbtrack"]
@@ -27,3 +30,14 @@ def cost_of(*words: object) -> Cost:
     cpu, peak = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split()
     unit = 1 if sys.platform == "darwin" else 1024
     return Cost(time.perf_counter() - started, float(cpu), int(peak) * unit / 1e6)
+
+
+@contextmanager
+def held_to(cores: int) -> Iterator[None]:
+    """Keep this thread, and what it starts, on that many cores. Linux only."""
+    everywhere = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(everywhere)[:cores])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, everywhere)

@@ -43,7 +43,7 @@ def _reading(label: str, path: Path, count: int) -> None:
     video.preview(0, TRACKER_SIZE)  # compiles the tone mapping
     print(f"{label}, {count} frames at {TRACKER_SIZE[0]}x{TRACKER_SIZE[1]}:")
     ways: dict[str, Callable[[], Iterable]] = {
-        "decoding alone": lambda: _decoded(path, count),
+        "decoding alone": lambda: decoded(path, count),
         "forward": lambda: video.read(range(count), TRACKER_SIZE),
         "backward": lambda: video.read(range(count)[::-1], TRACKER_SIZE),
         "every 4th": lambda: video.read(range(0, count, 4), TRACKER_SIZE),
@@ -55,7 +55,7 @@ def _reading(label: str, path: Path, count: int) -> None:
         )
 
 
-def _decoded(path: Path, count: int) -> Iterable[av.VideoFrame]:
+def decoded(path: Path, count: int) -> Iterable[av.VideoFrame]:
     with av.open(str(path)) as container:
         container.streams.video[0].thread_type = "AUTO"
         for _, frame in zip(range(count), container.decode(video=0), strict=False):
