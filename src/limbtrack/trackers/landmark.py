@@ -102,7 +102,7 @@ class Landmark:
             pose = self._search(frame)
         else:
             pose = self._search(frame) if self.unseen_for else carried
-        matched, found = self._match(frame, pose)
+        matched, found = self.match(frame, pose)
         change = np.where(found < UNSEEN, found - self.recent, 0)
         # Correlation ignores the mean colour, in which a cover differs most.
         alike = 1 / (1 + (float(np.linalg.norm(change.mean(axis=1, where=self.own))) / 45) ** 4)
@@ -156,7 +156,7 @@ class Landmark:
             near = complex((weights * places).sum() / weights.sum())
         return Pose(near, turns[says.argmax()])
 
-    def _match(self, frame: Pyramid, pose: Pose) -> tuple[Pose, np.ndarray]:
+    def match(self, frame: Pyramid, pose: Pose) -> tuple[Pose, np.ndarray]:
         planes, window = _surroundings(frame, pose.centre, self.level, _RADIUS * abs(pose.turn) + 6)
         weights = np.tile(self.own / np.float32(12), (3, 1))
         # The marked patch in the present light
