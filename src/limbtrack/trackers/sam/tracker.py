@@ -1,0 +1,88 @@
+"""The method `sam` behind the protocol: it chooses the key frames."""
+
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from functools import lru_cache, partial
+
+import numpy as np
+
+from limbtrack.errors import InputError
+from limbtrack.model import FrameResult, Mask, PartMark
+from limbtrack.trackers.footage import Footage
+from limbtrack.trackers.fusion.crowd import Crowd
+from limbtrack.trackers.fusion.run import Run
+from limbtrack.trackers.outline import outline
+from limbtrack.trackers.protocol import Stretch, Sweep
+from limbtrack.trackers.settings import Settings
+from limbtrack.trackers.states import pack, unpack
+
+try:
+    from limbtrack.trackers.sam import prompts
+    from limbtrack.trackers.sam.network import Network
+    from limbtrack.trackers.sam.run import KeyedRun, Step
+except ImportError as error:
+    raise InputError(
+        f"the method sam needs torch and transformers ({error}). Install them with: "
+        'pip install "limbtrack[sam]"'
+    ) from error
+
+_MOST_HELD = 150
+_SHORTEST_GAP = 4
+_DOUBT_WHILE_LOST = 0.1
+_COST_OF_A_PART = 0.4  # of a key frame with one part, for each further one
+
+_load = lru_cache(maxsize=1)(Network)  # A batch makes a tracker for each video.
+
+
+class SamTracker:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._network = _load(settings.sam)
+        self._outliner = partial(prompts.areas, self._network)
+
+    def outline(self, picture: np.ndarray, marks: Sequence[PartMark]) -> dict[str, Mask]:
+        return outline(picture, marks, self._outliner)
+
+    def track(self, sweep: Sweep) -> Generator[Stretch, None, None]:
+        footage, frames = Footage(sweep.video, sweep.marks, self._outliner), sweep.frames
+        if sweep.state:
+            run = unpack(KeyedRun, sweep.state, "sam")
+        else:
+            run = KeyedRun(Run(Crowd(self._settings.fusion)))
+        guide = run.guide
+        key = footage.pyramid(guide.points.frame) if sweep.state else None
+        steps: list[Step] = []  # since the last key frame
+        # Results wait while two look-alikes may have been swapped, so that they can be put right.
+        held: list[FrameResult] = []
+        with closing(footage.read(frames)) as pyramids:
+            for number, (frame, now) in enumerate(zip(frames, pyramids, strict=True), 1):
+                before = steps[-1].picture if steps else key
+                findings = guide.find_parts(footage, frame, before, now, sweep.known)
+                if guide.crowd.swapped:
+                    held, steps = [guide.put_right(result) for result in held], run.swap(steps)
+                steps.append(Step(frame, now, findings))
+                # A mark begins a part anew, so the stretch before it must end on a key frame.
+                must_end = number == len(frames) or footage.is_marked(frames[number])
+                if not key or footage.is_marked(frame):
+                    run.take_marks(self._network, footage, steps[-1])
+                elif must_end or self._is_key_due(steps):
+                    steps = run.label(self._network, key, steps)
+                else:
+                    continue
+                held += run.results(self._network, footage, key, steps, sweep.known)
+                key, steps = now, []
+                if must_end or len(held) >= _MOST_HELD or not guide.crowd.undecided:
+                    yield Stretch(held, lambda: pack(run, "sam"))
+                    held = []
+
+    def _is_key_due(self, steps: Sequence[Step]) -> bool:
+        settings, parts = self._settings.sam, max(len(steps[-1].findings), 1)
+        if len(steps) >= settings.longest_gap:
+            return True
+        doubt = sum(
+            1 - found.confidence if found else _DOUBT_WHILE_LOST
+            for step in steps
+            for found in step.findings.values() or [None]
+        )
+        cost = 1 + _COST_OF_A_PART * (parts - 1)
+        return len(steps) >= _SHORTEST_GAP * cost and doubt / parts >= settings.patience * cost
