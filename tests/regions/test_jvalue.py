@@ -26,7 +26,7 @@ def test_figure_c1(rows, expected):
     positions = np.array(list(np.ndindex(9, 9))) - 4.0
     explained = sum(((mu @ positions) ** 2).sum() / mu.sum() for mu in memberships.T)
     assert thesis.j_value(positions, memberships) == pytest.approx(expected)
-    assert j_ratio(explained, 0, 1080) == pytest.approx(expected)
+    assert j_ratio(np.array([explained]), 0, 1080) == pytest.approx([expected])
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 6), (11, 140)])

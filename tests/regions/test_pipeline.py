@@ -69,7 +69,7 @@ def test_results_do_not_depend_on_the_threads(monkeypatch):
     video = open_video([quarters(noise=30, seed=seed)[0] for seed in range(12)])
     runs = []
     for threads in (1, 4):
-        monkeypatch.setattr("os.cpu_count", lambda threads=threads: threads)
+        monkeypatch.setattr("cv2.getNumThreads", lambda threads=threads: threads)
         runs.append(np.vstack([s[1] for s in segment_stacks(video, range(12), PRESETS["thesis"])]))
     assert np.array_equal(*runs)
 

@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 
 from limbtrack.demo.scene import Scene
-from limbtrack.model import Status
+from limbtrack.model import Marks, PartMark, Status
+from limbtrack.regions import stacks
 from limbtrack.regions.settings import PRESETS
 from limbtrack.trackers.protocol import Sweep
 from limbtrack.trackers.scores import overlap
 from limbtrack.trackers.thesis import ThesisTracker, choose_regions
+from limbtrack.video.source import open_video
 
 
 def test_regions_mostly_in_the_area_are_chosen():
@@ -15,6 +17,20 @@ def test_regions_mostly_in_the_area_are_chosen():
     assert choose_regions(labels, places < 5).tolist() == [0]
     assert choose_regions(labels, places < 2).tolist() == [0]
     assert choose_regions(labels, places > 44).tolist() == []
+
+
+def test_nothing_is_segmented_while_every_part_is_lost(clip, monkeypatch):
+    segmented, run_stages = [], stacks.run_stages
+    monkeypatch.setattr(stacks, "run_stages", lambda *a: segmented.append(1) or run_stages(*a))
+    monkeypatch.setattr("cv2.getNumThreads", lambda: 1)
+    shown = clip.marks(35).parts[0]
+    marks = Marks((PartMark(shown.name, 0, hidden=True), shown))
+    sweep = Sweep(open_video(clip.pictures, fps=30), marks, range(40))
+    results = [r for each in ThesisTracker(PRESETS["thesis"]).track(sweep) for r in each.results]
+    assert [result.frame for result in results] == list(range(40))
+    statuses = [result.sightings[shown.name].status for result in results]
+    assert statuses[:36] == [Status.LOST] * 35 + [Status.MARKED]
+    assert len(segmented) <= 4
 
 
 @pytest.mark.parametrize("frames", [range(150), range(60, -1, -1)], ids=["forward", "backward"])

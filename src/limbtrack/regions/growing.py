@@ -1,5 +1,6 @@
 """Growing seeds into regions. Labels are int32, 0 is unclaimed, and nothing crosses a parent."""
 
+import cv2
 import numpy as np
 from numba import njit
 
@@ -18,18 +19,24 @@ def fill_holes(labels: np.ndarray, parents: np.ndarray) -> None:
 
 def attach_valleys(labels: np.ndarray, parents: np.ndarray, j: np.ndarray) -> None:
     """The same for the unclaimed patches whose J is at most the mean of their parent's."""
-    free = np.where(labels, _CLAIMED, j)
+    free = j.copy()
+    np.copyto(free, _CLAIMED, where=labels != 0)
     _attach(find_patches(free, parents, mean_and_deviation(free, parents)[0]), labels, parents)
 
 
 def flood(labels: np.ndarray, parents: np.ndarray, relief: np.ndarray) -> np.ndarray:
     """Hand out the unclaimed pixels, lowest `relief` first. A piece with no seed stays 0."""
-    levels = np.sqrt(np.minimum(relief / LARGEST_J, 1)) * (_LEVELS - 1)  # finest in the valleys
+    levels = np.minimum(relief, LARGEST_J) / LARGEST_J
+    np.sqrt(levels, out=levels)  # finest in the valleys
+    levels *= _LEVELS - 1
     # The frame belongs to no parent, which spares the kernel its bounds checks.
-    framed, owners = np.pad(labels, 1, constant_values=-1), np.pad(parents, 1, constant_values=-1)
-    levels = np.pad(levels.astype(np.uint16), 1)
+    framed, owners, levels = map(_framed, (labels, parents, levels.astype(np.uint16)))
     _flood(framed.ravel(), owners.ravel(), levels.ravel(), framed.shape[1])
     return framed[1:-1, 1:-1]
+
+
+def _framed(picture: np.ndarray) -> np.ndarray:
+    return cv2.copyMakeBorder(picture, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=-1)
 
 
 def _attach(patches: Patches, labels: np.ndarray, parents: np.ndarray) -> None:

@@ -20,6 +20,7 @@ LARGEST_J = 2.0
 
 _SPAN = TILE + 2 * MARGIN
 _POSITIVE = 2**30 - 1  # shows the compiler that an index never wraps, so that its loop vectorises
+_LARGEST = np.float32(LARGEST_J)
 _TINY = np.float32(1e-6)
 _TWO, _THREE, _FOUR = np.float32(2), np.float32(3), np.float32(4)
 
@@ -68,7 +69,19 @@ def _in_windows(planes: Planes) -> np.ndarray:
 
 def j_ratio(explained: np.ndarray, off_centre: np.ndarray, squares: np.ndarray) -> np.ndarray:
     """Equation 4.12 from sum_c |sum mu_c z|^2 / sum mu_c, |sum z|^2 / N and sum |z|^2."""
-    return np.clip((explained - off_centre) / np.maximum(squares - explained, 1e-3), 0, LARGEST_J)
+    return _capped(explained - off_centre, squares - explained, 1e-3)
+
+
+def _capped(between: np.ndarray, within: np.ndarray, least: float) -> np.ndarray:
+    """The ratio of two scatters, from 0 to the largest J. It overwrites `between`."""
+    _divide(between.ravel(), within.ravel(), np.float32(least))
+    return between
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _divide(between: np.ndarray, within: np.ndarray, least: np.float32) -> None:
+    for i in range(len(between)):
+        between[i] = min(max(between[i] / max(within[i], least), np.float32(0)), _LARGEST)
 
 
 def temporal_j(before: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -76,7 +89,7 @@ def temporal_j(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     total, within = np.zeros((2, *before.shape[1:]), np.float32)
     flat = (len(before), -1)
     _sum_temporal(before.reshape(flat), after.reshape(flat), total.ravel(), within.ravel())
-    return np.clip(total / 4 / np.maximum(within, _TINY) - 1, 0, LARGEST_J)
+    return _capped(total / 4 - within, within, float(_TINY))
 
 
 @lru_cache(maxsize=8)

@@ -6,6 +6,7 @@ are meant for JSEG's hundred or so regions.
 
 from collections.abc import Callable
 
+import cv2
 import numpy as np
 
 from limbtrack.regions.colours import Palette
@@ -75,7 +76,9 @@ def rank(values: np.ndarray) -> np.ndarray:
 
 def _median(gradients: np.ndarray, scales: int) -> np.floating:
     """The lower median, by counting: the values are whole numbers over `scales`."""
-    counts = np.bincount(np.rint(gradients.ravel() * scales).astype(np.intp))
+    levels = 256 * scales
+    values = gradients.reshape(-1, gradients.shape[-1])
+    counts = cv2.calcHist([values], [0], None, [levels], [-0.5 / scales, (levels - 0.5) / scales])
     return np.float32(np.searchsorted(np.cumsum(counts), gradients.size / 2)) / scales
 
 

@@ -22,12 +22,11 @@ class Patches(NamedTuple):
 
 def find_patches(values: np.ndarray, parents: np.ndarray, limits: np.ndarray) -> Patches:
     """The 4-connected pieces of one parent where `values` are at most that parent's limit."""
-    runs, roots = np.empty((values.size, 4), np.int32), np.empty(values.size, np.int32)
+    runs = np.empty((values.size, 4), np.int32)
+    roots, sizes, owners = np.empty((3, values.size), np.int32)
     count = _find_runs(values, parents, limits.astype(np.float32), runs, roots)
-    runs = runs[:count]
-    owners = np.zeros(runs[:, 3].max(initial=-1) + 1, np.intp)
-    owners[runs[:, 3]] = parents[runs[:, 0], runs[:, 1]]
-    return Patches(runs, np.bincount(runs[:, 3], runs[:, 2] - runs[:, 1]), owners)
+    patches = _number_patches(runs[:count], roots, sizes, owners)
+    return Patches(runs[:count], sizes[:patches].copy(), owners[:patches].copy())
 
 
 def mean_and_deviation(values: np.ndarray, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -80,10 +79,22 @@ def _find_runs(
                     unite(roots, other, count)
             count += 1
         above = first_of_row
-    patches = 0
-    for run in range(count):
-        runs[run, 3] = patches if roots[run] == run else runs[roots[run], 3]
-        patches += roots[run] == run
+    return count
+
+
+@njit(cache=True, nogil=True)
+def _number_patches(
+    runs: np.ndarray, roots: np.ndarray, sizes: np.ndarray, parents: np.ndarray
+) -> int:
+    """Put each run's patch in place of its parent, and count the patches."""
+    count = 0
+    for run in range(len(runs)):
+        if roots[run] == run:
+            sizes[count], parents[count], runs[run, 3] = 0, runs[run, 3], count
+            count += 1
+        else:
+            runs[run, 3] = runs[roots[run], 3]
+        sizes[runs[run, 3]] += runs[run, 2] - runs[run, 1]
     return count
 
 

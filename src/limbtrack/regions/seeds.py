@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from numba import njit
 
 from limbtrack.regions.hierarchy import find_roots
 from limbtrack.regions.patches import Patches, find_patches, mean_and_deviation, unite
@@ -52,12 +53,9 @@ def track_seeds(
     offsets = np.cumsum([0, *counts])
     roots = np.arange(offsets[-1] + 1, dtype=np.int32)
     for t, steady in enumerate(still):
-        linked = np.where(steady & (seeds[t + 1] > 0) & (parents[t] == parents[t + 1]), seeds[t], 0)
-        # Linked neighbours in one seed link the same two seeds, so one of a run is enough.
-        places = np.flatnonzero((np.diff(linked, prepend=np.int32(0)) != 0) & (linked > 0))
-        earlier, later = seeds[t].take(places).tolist(), seeds[t + 1].take(places).tolist()
-        for old, new in set(zip(earlier, later, strict=True)):
-            unite(roots, offsets[t] + old, offsets[t + 1] + new)
+        linking = steady & (parents[t] == parents[t + 1])
+        earlier, later = seeds[t].ravel(), seeds[t + 1].ravel()
+        _link_seeds(earlier, later, linking.ravel(), offsets[t], offsets[t + 1], roots)
     roots = find_roots(roots)
     tables = [np.append(0, table) for table in np.split(roots[1:], offsets[1:-1])]
     lives = np.bincount(np.concatenate([np.unique(t) for t in tables]), minlength=len(roots))
@@ -65,3 +63,21 @@ def track_seeds(
     kept[0] = False
     numbers = (np.cumsum(kept) * kept).astype(np.int32)
     return [numbers[table].take(frame) for table, frame in zip(tables, seeds, strict=True)]
+
+
+@njit(cache=True, nogil=True)
+def _link_seeds(
+    earlier: np.ndarray,
+    later: np.ndarray,
+    linking: np.ndarray,
+    earlier_offset: int,
+    later_offset: int,
+    roots: np.ndarray,
+) -> None:
+    old = new = 0  # the last pair, which the next pixel mostly repeats
+    for i in range(len(linking)):
+        is_another = (earlier[i] != old) | (later[i] != new)
+        in_seeds = (earlier[i] > 0) & (later[i] > 0)
+        if is_another & in_seeds & linking[i]:
+            old, new = earlier[i], later[i]
+            unite(roots, earlier_offset + old, later_offset + new)

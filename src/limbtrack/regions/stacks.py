@@ -1,6 +1,5 @@
 """A video as a stream of segmented stacks, worked on side by side (thesis 4.5.1)."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Container, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,6 +7,7 @@ from contextlib import closing
 from itertools import islice
 from typing import TypeVar
 
+import cv2
 import numpy as np
 
 from limbtrack.regions.pipeline import run_stages, working_size
@@ -57,7 +57,8 @@ def in_order(
 
     Jobs of many `pixels` get fewer threads.
     """
-    threads = max(min(os.cpu_count() or 1, _MOST_THREADS, _MOST_PIXELS // pixels), 1)
+    # OpenCV counts the cores that this process may use, and one in a batch's worker.
+    threads = max(min(cv2.getNumThreads(), _MOST_THREADS, _MOST_PIXELS // pixels), 1)
     pool = ThreadPoolExecutor(threads, "regions")
     running: deque[Future[Result]] = deque()
     try:

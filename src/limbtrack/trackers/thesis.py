@@ -56,22 +56,46 @@ class _Groups:
         self._marked_areas = state.get("areas", np.full(len(self._names), -1.0)).copy()
 
     def stretches(self) -> Generator[Stretch, None, None]:
-        sweep = self._sweep
-        marked = {mark.frame for mark in sweep.marks.parts}
         results: list[FrameResult] = []
-        with closing(segment_stacks(sweep.video, sweep.frames, self._settings, marked)) as stacks:
-            for numbers, labels in stacks:
-                given = self._known() if self._labels is None else {}
-                if numbers[0] in marked:
-                    given |= self._marked(numbers[0])
-                self._inherit(labels)
-                self._regroup(labels[0], given)
-                found = [self._sightings(frame) for frame in labels]
-                found[0] |= given
-                results += map(FrameResult, numbers, found)
-                if len(results) >= _STRETCH or numbers[-1] == sweep.frames[-1]:
+        with closing(self._stacks()) as stacks:
+            for stack in stacks:
+                results += stack
+                if len(results) >= _STRETCH or results[-1].frame == self._sweep.frames[-1]:
                     yield Stretch(results, self._state)
                     results = []
+
+    def _stacks(self) -> Generator[list[FrameResult], None, None]:
+        """Once every group has died out, nothing can inherit, so no frame is segmented in vain."""
+        sweep, done = self._sweep, 0
+        marked = {mark.frame for mark in sweep.marks.parts}
+        while done < len(sweep.frames):
+            if self._is_idle() and sweep.frames[done] not in marked:
+                yield [FrameResult(sweep.frames[done], dict.fromkeys(self._followed(), LOST))]
+                done += 1
+                continue
+            frames = sweep.frames[done:]
+            with closing(segment_stacks(sweep.video, frames, self._settings, marked)) as stacks:
+                for numbers, labels in stacks:
+                    yield self._follow(numbers, labels, numbers[0] in marked)
+                    done += len(numbers)
+                    if self._is_idle():
+                        break
+
+    def _is_idle(self) -> bool:
+        return self._labels is not None and bool((self._groups == _NO_GROUP).all())
+
+    def _followed(self) -> list[str]:
+        return [self._names[part] for part in np.flatnonzero(self._marked_areas >= 0)]
+
+    def _follow(self, numbers: list[int], labels: np.ndarray, is_marked: bool) -> list[FrameResult]:
+        given = self._known() if self._labels is None else {}
+        if is_marked:
+            given |= self._marked(numbers[0])
+        self._inherit(labels)
+        self._regroup(labels[0], given)
+        found = [self._sightings(frame) for frame in labels]
+        found[0] |= given
+        return list(map(FrameResult, numbers, found))
 
     def _known(self) -> dict[str, Sighting]:
         known = self._sweep.known.sightings if self._sweep.known else {}
