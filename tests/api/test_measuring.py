@@ -38,7 +38,6 @@ def test_the_project_keeps_a_measures_file(project, typed, cli):
     assert cli("export", project.folder, "mot", "--measures", typed(ELBOW)).returncode == 0
     assert measure(project.folder).angles["elbow"].values == pytest.approx(90)
     assert not measure(project, {}).angles
-    assert [one.key for one in measuring.list_series(project)] == list(measure(project).series)
     assert measuring.summary_rows(project)[0]["median"] == pytest.approx(90)
 
 

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from limbtrack.exports.drawing import MASKS_ONLY, View, draw
+from limbtrack.exports.drawing import View, draw
 from limbtrack.exports.lettering import name_tag
 from limbtrack.model import LOST, FrameResult, Mask, Sighting, Status
 
@@ -59,7 +59,7 @@ def test_a_smaller_picture_gets_the_same_places():
 
 @pytest.mark.parametrize("background", ["colour", "transparent"])
 def test_masks_only_does_not_depend_on_the_footage(background):
-    view = MASKS_ONLY.model_copy(update={"background": background, "regions": True})
+    view = View(foreground="colour", background=background, regions=True)
     noise = np.random.default_rng(0).integers(256, size=GREY.shape, dtype=np.uint8)
     assert np.array_equal(
         draw(noise, RESULT, COLOURS, view, regions=noise[..., 0]), draw(GREY, RESULT, COLOURS, view)

@@ -69,3 +69,11 @@ def test_an_interrupted_export_leaves_nothing(tracked):
     with pytest.raises(KeyboardInterrupt):
         overlay.write(tracked, interrupt)
     assert not list(tracked.folder.glob("*.mp4"))
+
+
+def test_a_view_file_is_read_in_any_case_and_never_ignored(tracked, cli, tmp_path):
+    (view := tmp_path / "view.toml").write_text('background = "Colour "')
+    assert cli("export", tracked.folder, "overlay", "--view", view).returncode == 0
+    assert "only says how to draw" in cli("export", tracked.folder, "masks", "--view", view).stderr
+    view.write_text("")
+    assert "it is empty" in cli("export", tracked.folder, "overlay", "--view", view).stderr

@@ -10,8 +10,10 @@ from PIL import Image
 
 from limbtrack import InputError, export
 from limbtrack.api.measuring import compare_report, define_measures
-from limbtrack.exports.drawing import MASKS_ONLY
 from limbtrack.exports.reporting import wording
+from limbtrack.exports.reporting.postures import extremes
+from limbtrack.motion.series import Series
+from limbtrack.motion.timeline import Timeline
 from limbtrack.project.project import Project
 from tests.motion.made import made_project, made_reconstruction, made_tracks, swaying_parts
 from tests.motion.music import improvise, midi_file
@@ -97,7 +99,7 @@ def test_a_long_recording_makes_a_small_page(tmp_path):
 def test_a_view_that_hides_the_footage_hides_it_here_too(tmp_path):
     project = leaning(tmp_path / "p", 15)
     assert {np.median(p) for p in pictures_of(export(project, "report")[0])} == {128}
-    project.set_document("view", MASKS_ONLY.model_dump())
+    project.set_document("view", {"foreground": "colour", "background": "colour"})
     assert max(np.median(p) for p in pictures_of(export(project, "report")[0])) < 40
 
 
@@ -151,3 +153,11 @@ def test_wording():
     assert [wording.clock(s) for s in (5, 59.6, 3725)] == ["0:05", "1:00", "1:02:05"]
     assert [wording.percent(s) for s in (0, 0.001, 0.998, 1)] == ["0%", "<1%", "99%", "100%"]
     assert wording.number(-0.0001, "m", signed=True) == "0.0"
+
+
+def test_a_spike_beside_a_gap_is_not_pictured_as_an_extreme():
+    times = np.arange(300) / 30
+    values = np.sin(times)
+    values[200:220], values[220] = np.nan, 9
+    series = Series("lean", "angle", "deg", values, np.zeros(300, bool))
+    assert [moment.row for moment in extremes(Timeline.of(times), series)] == [141, 47]

@@ -24,7 +24,6 @@ from limbtrack.motion.filtering import usable_cutoff
 from limbtrack.motion.measurements import Measurements, measure_tracks
 from limbtrack.motion.midi import MAX_MIDI_BYTES, Notes, read_notes
 from limbtrack.motion.selection import check_names
-from limbtrack.motion.series import Series
 from limbtrack.motion.timeline import Timeline
 from limbtrack.motion.world import World
 from limbtrack.project.documents import DEFINITIONS_KEY, PERFORMANCE_KEY, TYPED_DEFINITIONS_KEY
@@ -99,15 +98,6 @@ def definitions_of(source: Source) -> Definitions:
 def played_notes(source: Source) -> Notes | None:
     """The notes that the folder keeps, on the video's clock."""
     return aligned_notes(open_recording(source).document(PERFORMANCE_KEY))
-
-
-def list_series(source: Source) -> list[Series]:
-    """The series that `measure` would give, but with values for the first frames only."""
-    recording = open_recording(source)
-    tracks, definitions = _first_frames(recording), stored_definitions(recording)
-    if not tracks.names or not len(tracks.times):
-        return []
-    return list(measure_tracks(tracks, definitions, played_notes(recording)).series.values())
 
 
 def summary_rows(source: Source) -> list[dict[str, Any]]:

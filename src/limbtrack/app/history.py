@@ -10,12 +10,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from limbtrack.exports.recording import DEFINITIONS_KEY
 from limbtrack.project.changes import load_marks
+from limbtrack.project.documents import DEFINITIONS_KEY, VIEW_KEY
 from limbtrack.project.project import Project
 
 MAX_STEPS = 200
-_DOCUMENTS = ("page", "view", DEFINITIONS_KEY)
+_DOCUMENTS = ("page", VIEW_KEY, DEFINITIONS_KEY)
 
 Key = tuple[Any, ...]  # what kind of thing it is, and then which
 

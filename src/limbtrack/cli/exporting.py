@@ -7,6 +7,7 @@ import typer
 
 from limbtrack.cli.console import progress_bar, say
 from limbtrack.cli.options import KINDS_HELP, MeasuresFile
+from limbtrack.errors import InputError
 
 if TYPE_CHECKING:
     from limbtrack.project.project import Project
@@ -23,13 +24,19 @@ def export(
     """Write masks, an overlay video, measures, a report, or files for other tools."""
     from limbtrack.api.exporting import parse_kinds
 
+    chosen = parse_kinds(kinds)
     options: dict[str, Any] = {"measures": measures}
     if view:
         from limbtrack.exports.drawing import View
         from limbtrack.files import read_toml, validate
 
-        options["view"] = validate(View, read_toml(view), view)
-    write_each(folder, parse_kinds(kinds), **options)
+        if "overlay" not in chosen:
+            raise InputError(f"{view}: --view only says how to draw the overlay; export that too")
+        # The default view shows the footage, which this file may have been meant to hide.
+        if not (tables := read_toml(view)):
+            raise InputError(f"{view}: it is empty")
+        options["view"] = validate(View, tables, view)
+    write_each(folder, chosen, **options)
 
 
 def write_each(project: "Project | Path", kinds: list[str], **options: Any) -> None:

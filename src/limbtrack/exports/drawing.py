@@ -6,7 +6,7 @@ from typing import Literal
 
 import cv2
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from limbtrack.exports.lettering import name_tag
 from limbtrack.files import Entry
@@ -69,6 +69,11 @@ class View(Entry):
         description="Seconds of each path to show; 0 for none.",
     )
 
+    @field_validator("foreground", "background", "name_place", mode="before")
+    @classmethod
+    def _in_any_case(cls, choice: object) -> object:
+        return choice.strip().lower() if isinstance(choice, str) else choice
+
     @property
     def hides_footage(self) -> bool:
         """Then nothing of the recording shows but the parts' shapes: no regions, and no sound."""
@@ -77,9 +82,6 @@ class View(Entry):
     @property
     def shows_regions(self) -> bool:
         return self.regions and not self.hides_footage  # their borders would trace a face
-
-
-MASKS_ONLY = View(foreground="colour", background="colour")
 
 
 def draw(

@@ -15,8 +15,7 @@ from limbtrack.motion.definitions import Definitions
 from limbtrack.motion.measurements import Measurements, measure_tracks
 from limbtrack.motion.midi import Notes
 from limbtrack.motion.usable import TrackSource
-from limbtrack.project.documents import DEFINITIONS_KEY as DEFINITIONS_KEY
-from limbtrack.project.documents import PERFORMANCE_KEY as PERFORMANCE_KEY
+from limbtrack.project.documents import DEFINITIONS_KEY, PERFORMANCE_KEY
 from limbtrack.project.project import Project
 
 Recording = Project | Reconstruction

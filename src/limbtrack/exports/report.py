@@ -23,7 +23,9 @@ def write(project: Recording, progress: Progress | None = None) -> Path:
     study = Study(project, measured(project))
     measurements = study.measurements
     moments: dict[str | None, list[Moment]] = {None: overall_moments(measurements)}
-    moments |= {one.key: extremes(one) for one in study.defined[:_PICTURED_MEASURES]}
+    moments |= {
+        one.key: extremes(measurements.timeline, one) for one in study.defined[:_PICTURED_MEASURES]
+    }
     measurements.summary()  # before a decoder takes its own memory
     pictures, unseen = photograph(study, moments, progress)
 
@@ -50,7 +52,7 @@ def write(project: Recording, progress: Progress | None = None) -> Path:
         speeds=speeds,
         playing=_playing(study, axis, speeds),
         coverage={
-            name: charts.coverage(measurements.timeline, np.isfinite(path[:]).all(axis=1), axis)
+            name: charts.coverage(measurements.timeline, np.isfinite(path[:][:, 0]), axis)
             for name, path in measurements.raw_paths.items()
         },
     )

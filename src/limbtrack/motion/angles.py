@@ -101,14 +101,17 @@ def unwrap_axis(degrees: np.ndarray, linked: np.ndarray) -> tuple[np.ndarray, np
     rows = np.flatnonzero(np.isfinite(result))
     flipped = np.zeros(len(result), bool)
     if len(rows) > 1:
-        unwrapped = np.unwrap(result[rows], period=180)
-        runs = np.r_[0, np.cumsum(~linked)][rows]
-        steps = np.diff(unwrapped) / np.diff(rows)
-        surprise = np.abs(steps - median_filter(steps, 9, mode="mirror"))
-        sudden = np.minimum(surprise, np.abs(steps)) > _FLIP_DEG
+        steps = (np.diff(result[rows]) + 90) % 180 - 90
+        unwrapped = np.r_[0, np.cumsum(steps)] + result[rows[0]]
+        steps /= np.diff(rows)
+        sudden = np.abs(steps - median_filter(steps, 9, mode="mirror")) > _FLIP_DEG
+        sudden &= np.abs(steps) > _FLIP_DEG
+        del steps
+        runs = np.r_[0, np.cumsum(~linked)].astype(np.int32)[rows]
         flipped[rows[1:]] = sudden & (np.diff(runs) == 0)
         runs += np.cumsum(flipped[rows])
-        result[rows] = unwrapped - (unwrapped - result[rows])[np.searchsorted(runs, runs)]
+        half_turns = np.rint((unwrapped - result[rows]) / 180).astype(np.int32)
+        result[rows] += 180 * (half_turns - half_turns[np.searchsorted(runs, runs)])
     return result, flipped
 
 

@@ -5,6 +5,7 @@ Each function takes `values` (T, K), in which a row that holds NaN is unknown.
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -60,7 +61,7 @@ def smooth(timeline: Timeline, values: np.ndarray, cutoff_hz: float) -> np.ndarr
         return values
     share = cutoff_hz * timeline.period
     reach = math.ceil(_SETTLING_CYCLES / min(share, 0.5 - share))
-    return _piecewise(lambda *piece: _solve(*piece, cutoff_hz), timeline, values, reach)
+    return _piecewise(partial(_solve, cutoff_hz=cutoff_hz), timeline, values, reach)
 
 
 def _piecewise(
@@ -137,5 +138,10 @@ def _acceleration(timeline: Timeline, values: np.ndarray) -> np.ndarray:
 
 def compute_path_length(timeline: Timeline, values: np.ndarray) -> np.ndarray:
     """The distance travelled so far (T,). The jump across a gap does not count."""
-    lengths = np.linalg.norm(np.diff(values, axis=0), axis=1) * timeline.joined
-    return np.where(_known(values), np.r_[0, np.nancumsum(lengths)], np.nan)
+    lengths = np.nancumsum(_piecewise(_step_lengths, timeline, values, 1))
+    lengths[~_known(values)] = np.nan
+    return lengths
+
+
+def _step_lengths(timeline: Timeline, values: np.ndarray) -> np.ndarray:
+    return np.r_[0, np.linalg.norm(np.diff(values, axis=0), axis=1) * timeline.joined]

@@ -231,6 +231,7 @@ def _shape(
     raw = world.area(pixels[:], tracks.area[name][:])
     area, filled = _clean(timeline, raw[:, None], cutoff_hz)
     yield Series(name, "area", f"{world.unit}²", np.maximum(area[:, 0], 0), filled, raw)
+    del area
 
     raw = in_blocks(lambda rows: world.orientation(pixels[rows], angle[rows]), len(angle))
     bridged = np.isfinite(filtering.fill_gaps(timeline, raw[:, None])[0][:, 0])

@@ -38,8 +38,8 @@ class Series:
         return self._with_arrays(lambda array: array[rows])
 
     def _with_arrays(self, change: Callable[[Any], Any]) -> Self:
-        held = {field: vars(self)[field] for field in _ARRAYS}
-        return replace(self, **{k: None if v is None else change(v) for k, v in held.items()})
+        held = {field: array for field in _ARRAYS if (array := vars(self)[field]) is not None}
+        return replace(self, **{field: change(array) for field, array in held.items()})
 
     @property
     def label(self) -> str:

@@ -11,9 +11,9 @@ from limbtrack.app.workspace import Desk, Workspace
 from limbtrack.errors import InputError
 from limbtrack.exports.drawing import View
 from limbtrack.exports.overlay import stored_view
-from limbtrack.exports.recording import PERFORMANCE_KEY
 from limbtrack.files import Entry, validate
 from limbtrack.motion.definitions import Midi, TemplateName
+from limbtrack.project.documents import PERFORMANCE_KEY, VIEW_KEY
 from limbtrack.regions.settings import PRESETS
 from limbtrack.trackers.settings import METHODS, Settings
 
@@ -36,7 +36,7 @@ class MidiFile(Midi):
 def set_view(workspace: Workspace, asked: Changed) -> None:
     with workspace.lock:
         view = validate(View, stored_view(workspace.project).model_dump() | asked.root, "View")
-        workspace.project.set_document("view", view.model_dump())
+        workspace.project.set_document(VIEW_KEY, view.model_dump())
 
 
 @table.get("/settings")

@@ -19,11 +19,13 @@ from limbtrack.model import FrameResult, Progress, Size
 from limbtrack.motion import templates
 from limbtrack.motion.measurements import Measurements
 from limbtrack.motion.series import Series
+from limbtrack.motion.timeline import Timeline
 from limbtrack.project.project import Project
 from limbtrack.video.pictures import blank
 
 _SHOWN_SIZE = (560, 420)
 _MARGIN = 1.3
+_BESIDE_A_GAP_S = 0.3
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,16 @@ class Picture:
     measured: list[np.ndarray]  # the same for the lines of the measure
 
 
-def extremes(series: Series) -> list[Moment]:
-    """The frames of its lowest and highest value, among those on which it was seen."""
-    values = np.where(series.filled, np.nan, series.values)
+def steady(timeline: Timeline, seen: np.ndarray) -> np.ndarray:
+    """The rows that are `seen` and not beside a gap, where tracking errs most; if few are, all."""
+    clear = timeline.running_mean(seen[:, None], 2 * _BESIDE_A_GAP_S)[:, 0] == 1
+    return clear if 2 * clear.sum() >= seen.sum() else seen
+
+
+def extremes(timeline: Timeline, series: Series) -> list[Moment]:
+    """The frames of its lowest and highest value, among those on which it was steadily seen."""
+    values = series.values
+    values = np.where(steady(timeline, np.isfinite(values)) & ~series.filled, values, np.nan)
     if np.isnan(values).all():
         return []
     return [
@@ -65,9 +74,8 @@ def overall_moments(measurements: Measurements) -> list[Moment]:
         counts += np.isfinite(raw[:]).all(axis=1)
     if not counts.any():
         return []
-    # A frame on which most is hidden shows no posture.
-    shown = counts >= 0.75 * np.percentile(counts[counts > 0], 90)
-    complete = counts >= np.median(counts[shown])
+    # Where something is covered, what stands out is seldom a posture.
+    shown = steady(measurements.timeline, counts >= np.median(counts[counts > 0]))
 
     def distance(place_of: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """From the posture in which each name is at the `place_of` its path; -1 if not shown."""
@@ -83,7 +91,7 @@ def overall_moments(measurements: Measurements) -> list[Moment]:
         return np.median(known, axis=0) if len(known) else np.full(path.shape[1], np.nan)
 
     from_usual = distance(median)
-    usual, furthest = np.where(shown & complete, from_usual, np.inf).argmin(), from_usual.argmax()
+    usual, furthest = np.where(shown, from_usual, np.inf).argmin(), from_usual.argmax()
     other = np.minimum(from_usual, distance(lambda path: path[furthest])).argmax()
     captions = "Most usual", "Furthest from usual", "Furthest from both"
     return [Moment(int(n), c) for n, c in zip((usual, furthest, other), captions, strict=True)]

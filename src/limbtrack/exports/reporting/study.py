@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from limbtrack.cameras.reconstruction import Reconstruction
-from limbtrack.exports.recording import PERFORMANCE_KEY, Recording
+from limbtrack.exports.recording import Recording
 from limbtrack.exports.reporting import wording
 from limbtrack.motion.definitions import WHOLE_RECORDING
 from limbtrack.motion.measurements import Measurements
 from limbtrack.motion.series import Series
 from limbtrack.motion.statistics import time_in_bands
+from limbtrack.project.documents import PERFORMANCE_KEY
 from limbtrack.project.project import Project
 
 
