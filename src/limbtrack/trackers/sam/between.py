@@ -106,7 +106,7 @@ def _blend(leader: Finding, votes: Sequence[tuple[Finding | None, float]]) -> Fi
     ]
     if not any(weights):
         return leader
-    odds = np.average(maps, axis=0, weights=np.float32(weights))
+    odds = np.average(maps, axis=0, weights=np.array(weights, np.float32))
     confidence = float(np.average([found.confidence for found, _ in cast], weights=weights))
     if not (odds > 0).any():
         return leader

@@ -12,10 +12,10 @@ import torch
 from transformers.models.sam2_video.modeling_sam2_video import get_1d_sine_pe
 
 from limbtrack.trackers.sam.settings import SamSettings
-from limbtrack.trackers.sam.weights import choose_device, choose_dtype, load_model
+from limbtrack.trackers.sam.weights import choose_device, choose_dtype, find_weights, load_model
 
-_MEAN = np.float32([0.485, 0.456, 0.406]) * 255
-_SPREAD = np.float32([0.229, 0.224, 0.225]) * 255
+_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
+_SPREAD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 
 # A prompt's point is x, y and one of these.
 NOTHING, OUTSIDE, INSIDE, BOX_START, BOX_END = -1, 0, 1, 2, 3
@@ -49,7 +49,8 @@ class Network:
         self.size = settings.size
         self.device = choose_device(settings.device)
         self.dtype = choose_dtype(self.device)
-        self._model = model = load_model(settings.model, self.size, self.device, self.dtype)
+        folder = find_weights(settings.model)
+        self._model = model = load_model(folder, self.size, self.device, self.dtype)
         model.requires_grad_(False)
         # Positions need more digits than bfloat16 has.
         model.prompt_encoder.float()

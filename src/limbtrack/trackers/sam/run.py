@@ -1,5 +1,6 @@
 """One sweep of the method `sam`: the default tracker's run, put right on each key frame."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -17,6 +18,8 @@ from limbtrack.trackers.sam.network import Network
 from limbtrack.trackers.sam.steering import Steering
 from limbtrack.trackers.sam.views import area_of
 from limbtrack.trackers.scores import overlap
+
+_STEER_EVERY = 8  # frames, at most
 
 
 class Step(NamedTuple):
@@ -40,7 +43,7 @@ class KeyedRun:
         for name in self.guide.crowd.parts:
             if name not in self.labeller.known:
                 frame = footage.nearest_mark(name, step.frame)
-                assert frame is not None  # The guide has modelled the part from this mark.
+                assert frame is not None  # The guide has just modelled the part from this mark.
                 area = footage.areas(frame)[name]
                 self.labeller.meet(network, footage.pyramid(frame), {name: area})
         self._note(step.picture, step.findings)
@@ -74,11 +77,18 @@ class KeyedRun:
         known: FrameResult | None,
     ) -> list[FrameResult]:
         """Measure the parts and follow the points, up to a key frame."""
-        results = []
-        for frame, now, findings in steps:
-            results.append(self.guide.result(footage, frame, before, now, known, findings))
+        # Points drift sooner than parts, and steering them all costs only one encoding.
+        pieces = math.ceil(len(steps) / _STEER_EVERY)
+        ends = {round(len(steps) * (piece + 1) / pieces) for piece in range(pieces)}
+        results, waiting = [], []
+        for number, (frame, now, findings) in enumerate(steps, 1):
+            waiting.append(self.guide.result(footage, frame, before, now, known, findings))
             before = now
-        return self.steering.steer(network, footage, now, results, self.guide.points.landmarks)
+            if number in ends:
+                landmarks = self.guide.points.landmarks
+                results += self.steering.steer(network, footage, now, waiting, landmarks)
+                waiting = []
+        return results
 
     def swap(self, steps: Sequence[Step]) -> list[Step]:
         """Take back what was learnt of two look-alikes, which the guide had swapped."""
@@ -95,7 +105,8 @@ class KeyedRun:
         self, now: Pyramid, guesses: Findings, labels: Findings
     ) -> dict[str, Pose | None]:
         """Returns the parts on which it was wrong, with their poses now."""
-        crowd, overruled = self.guide.crowd, {}
+        crowd = self.guide.crowd
+        overruled: dict[str, Pose | None] = {}
         for name, label in labels.items():
             if not label:
                 crowd.hide(now, name)
@@ -107,8 +118,9 @@ class KeyedRun:
                 overruled[name] = crowd.parts[name].pose
             else:
                 # It is the same thing, so it moves on as before, and its points do not jump.
-                motion = {"match": old.match, "velocity": old.velocity, "scenery": old.scenery}
-                crowd.parts[name] = replace(crowd.parts[name], **motion)
+                crowd.parts[name] = replace(
+                    crowd.parts[name], match=old.match, velocity=old.velocity, scenery=old.scenery
+                )
         return overruled
 
     def _note(self, now: Pyramid, findings: Findings) -> None:

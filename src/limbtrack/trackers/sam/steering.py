@@ -1,4 +1,4 @@
-"""Taking the drift out of points, by the model's features on key frames.
+"""Taking the drift out of points, by the model's features on every few frames.
 
 The features know an elbow again after it has turned, but only to a few pixels. So they move a
 point only as far as its own marked patch has lost its hold.
@@ -57,7 +57,7 @@ class Chart:
 @dataclass
 class Steering:
     looks: dict[str, np.ndarray] = field(default_factory=dict)  # each point's features as marked
-    shifts: dict[str, complex] = field(default_factory=dict)  # on the last key frame
+    shifts: dict[str, complex] = field(default_factory=dict)  # when they were last steered
 
     def steer(
         self,
@@ -67,7 +67,7 @@ class Steering:
         results: Sequence[FrameResult],
         landmarks: Mapping[str, Landmark],
     ) -> list[FrameResult]:
-        """The `results` since the last key frame, up to this one, with their points shifted."""
+        """The `results` since the last call, up to the frame `now`, with their points shifted."""
         last, start, self.shifts = results[-1], self.shifts, {}
         places = {
             name: footage.to_working((seen.x, seen.y))
@@ -121,7 +121,8 @@ def _shifted(seen: Sighting, shift: complex, footage: Footage) -> Sighting:
     if seen.status == Status.LOST or not shift:
         return seen
     x, y = footage.to_display(footage.to_working((seen.x, seen.y)) + shift)
-    return replace(seen, x=x, y=y)
+    width, height = footage.video.size
+    return replace(seen, x=min(max(x, -0.5), width - 0.5), y=min(max(y, -0.5), height - 0.5))
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

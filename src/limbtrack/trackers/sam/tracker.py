@@ -71,7 +71,8 @@ class SamTracker:
                     continue
                 held += run.results(self._network, footage, key, steps, sweep.known)
                 key, steps = now, []
-                if must_end or len(held) >= _MOST_HELD or not guide.crowd.undecided:
+                final = must_end or footage.is_marked(frame) or len(held) >= _MOST_HELD
+                if final or not guide.crowd.undecided:
                     yield Stretch(held, lambda: pack(run, "sam"))
                     held = []
 

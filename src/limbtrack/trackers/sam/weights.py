@@ -1,6 +1,8 @@
 """Finding a model's files, and the processor and number format that suit this computer."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -31,11 +33,23 @@ def _attend(
 AttentionInterface.register("bare", _attend)
 
 
-def load_model(name: str, size: int, device: str, dtype: torch.dtype) -> Sam2VideoModel:
-    """The model, set up for pictures of `size` pixels across."""
-    folder = find_weights(name)
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """transformers draws a bar for every load, and warns of old keys in the published files."""
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
     logging.disable_progress_bar()
-    logging.set_verbosity_error()  # It warns of old keys in the published config.json.
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+
+
+@_quietly()
+def load_model(folder: Path, size: int, device: str, dtype: torch.dtype) -> Sam2VideoModel:
+    """The model, set up for pictures of `size` pixels across."""
     try:
         values = json.loads((folder / _FILES[0]).read_bytes())
         if values["model_type"] != "sam2_video":
