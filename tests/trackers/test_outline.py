@@ -48,6 +48,20 @@ def test_strokes_share_a_limb_of_one_colour_between_them():
     assert near.max() < 105 and far.min() > 95
 
 
+@pytest.mark.parametrize("kind", ["mask", "box", "clicks"])
+@pytest.mark.parametrize("boxed", [False, True], ids=["in a mask", "in a box"])
+def test_a_hand_marked_before_the_trunk_keeps_its_area(kind, boxed):
+    trunk = Shape(BLUE, (80, 100), lambda frame: (120, 80))
+    hand = Shape(SKIN, (24, 24), lambda frame: (120, 80), 1)
+    entries = {"mask": Mask.crop(hand.mask(0)), "box": (105, 65, 135, 95), "clicks": ((120, 80),)}
+    large = PartMark("trunk", 0, box=(76, 26, 164, 134)) if boxed else trunk.mark("trunk")
+    marks = [large, PartMark("hand", 0, **{kind: entries[kind]})]
+    for order in (marks, marks[::-1]):
+        masks = outline(film(1, trunk, hand)[0], order)
+        assert overlap(masks["hand"].full(SIZE), hand.mask(0)) > 0.8
+        assert overlap(masks["trunk"].full(SIZE), trunk.mask(0) & ~hand.mask(0)) > 0.9
+
+
 places = st.tuples(st.floats(-0.5, SIZE[0] - 0.5), st.floats(-0.5, SIZE[1] - 0.5))
 
 

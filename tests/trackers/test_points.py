@@ -42,6 +42,33 @@ def test_a_point_is_lost_with_its_part_and_returns_with_it():
     assert miss(seen[-1]["ear"], ear(27)) < 0.5
 
 
+def test_a_lost_point_does_not_join_a_part_that_is_marked_where_it_was():
+    head = Shape(SKIN, (40, 40), lambda frame: frame < 5 and (80, 80))
+    cup = Shape(BLUE, (40, 40), lambda frame: frame >= 8 and (70 + 2 * frame, 80), 1)
+    parts = head.mark("head"), cup.mark("cup", 10)
+    seen = track(film(15, head, cup), parts, [PointMark("ear", 0, (85, 80), "head")])
+    assert all(each["ear"].status == Status.LOST for each in seen[6:])
+
+
+def test_a_point_that_is_lost_when_its_part_is_first_marked_is_searched_for():
+    head = Shape(SKIN, (40, 40), lambda f: (60, 60) if f < 5 else f >= 10 and (130, 100))
+    seen = track(film(36, head), [head.mark("head", 12)], [PointMark("ear", 0, (65, 60), "head")])
+    for each in seen[6:]:
+        assert each["ear"].status == Status.LOST or miss(each["ear"], (135, 100)) < 1
+    assert seen[-1]["ear"].status == Status.TRACKED
+
+
+def test_a_covered_point_stays_when_its_part_and_the_next_are_marked_again():
+    hand = Shape(SKIN, (40, 30), lambda frame: (90, 80))
+    arm = Shape(BLUE, (80, 30), lambda frame: (150, 80), 1)
+    cover = Shape((30, 200, 40), (18, 18), lambda frame: frame >= 4 and (102, 80), 2)
+    shorter = PartMark("arm", 8, mask=arm.mark("arm").mask, box=(110, 50, 150, 110))
+    parts = hand.mark("hand"), arm.mark("arm"), hand.mark("hand", 8), shorter
+    seen = track(film(9, hand, arm, cover), parts, [PointMark("wrist", 0, (102, 80), "hand")])
+    assert seen[8]["wrist"].status == Status.INFERRED
+    assert miss(seen[8]["wrist"], (102, 80)) < 2
+
+
 def test_marking_a_part_again_leaves_its_point_where_it_is():
     smaller = PartMark("head", 10, box=(100, 50, 175, 95), mask=HEAD.mark("head", 10).mask)
     seen = track(

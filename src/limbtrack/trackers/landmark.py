@@ -22,6 +22,7 @@ _DISC = _DISC[np.abs(_DISC) <= _RADIUS + 0.5]
 _NOISE = 2.0
 # Correlations of the patch
 _COVERED_BELOW, _TRUSTED_FROM, _FOUND_ABOVE = 0.4, 0.75, 0.9
+INFERRED_CONFIDENCE = 0.2
 
 Parts = Mapping[str, Finding]
 
@@ -55,10 +56,8 @@ class Landmark:
         marked = np.array([window.sample(plane, places) for plane in planes])
         own = window.sample(window.inside(frame.size).astype(np.float32), places) > 0.99
         on_part = own & _lie_on(parts.get(on), places)
-        on_body = own & np.any(
-            [on_part, *(_lie_on(part, places) for part in parts.values())], axis=0
-        )
-        own = on_body if on_part.mean() > 0.15 else own
+        if on_part.mean() > 0.15:
+            own &= np.any([_lie_on(part, places) for part in parts.values()], axis=0)
         share = float(on_part.sum() / max(own.sum(), 1))
         landmark = cls(on, level, marked, marked.copy(), own, share, Pose(at))
         for name in parts if on else ():
@@ -114,7 +113,8 @@ class Landmark:
         pose = _between(pose, matched, trust)
         on_part = _lie_on(part, pose.centre + pose.turn * self.offsets[self.own])
         held = on_part.sum() >= 0.3 * self.on_part * len(on_part)
-        doubted = not held or (self.unseen_for and not part)
+        riding = part and placed
+        doubted = not held or (self.unseen_for and not riding)
         x, y = pose.centre.real + 0.5, pose.centre.imag + 0.5
         in_picture = 0 <= x <= frame.size[0] and 0 <= y <= frame.size[1]
         needed = _FOUND_ABOVE if doubted else _COVERED_BELOW
@@ -124,10 +124,11 @@ class Landmark:
         if seen or placed:
             self.pose = _between(carried, pose, 0.5 * trust if placed else 1)
         self.unseen_for = 0 if seen else self.unseen_for + 1
-        if seen or (part and held):
+        if seen or (riding and held):
             self.recent += change * (0.1 if seen else 0.02)
         if not seen:
-            return (Status.INFERRED if placed and in_picture else Status.LOST), pose.centre, 0.2
+            status = Status.INFERRED if placed and in_picture else Status.LOST
+            return status, pose.centre, INFERRED_CONFIDENCE
         support = part.confidence if part else match
         return Status.TRACKED, pose.centre, (max(match, steady) + steady + support) / 3
 
@@ -145,18 +146,15 @@ class Landmark:
         loose = 1 - parts[self.on].firmness if self.on in seats else 1.0
         places = np.array([parts[name].pose.place(s.pose.centre) for name, s in seats.items()])
         turns = [parts[name].pose.turn * seat.pose.turn for name, seat in seats.items()]
-        says = np.array(
-            [
-                seat.weight * (parts[name].confidence + 0.1) * (1 if name == self.on else loose**2)
-                for name, seat in seats.items()
-            ]
-        )
+        says = np.array([s.weight * (parts[name].confidence + 0.1) for name, s in seats.items()])
+        says *= [1 if name == self.on else loose**2 for name in seats]
         for _ in range(2):
             weights = says / (1 + np.abs((places - near) / (0.4 * self._size)) ** 2)
             near = complex((weights * places).sum() / weights.sum())
         return Pose(near, turns[says.argmax()])
 
     def match(self, frame: Pyramid, pose: Pose) -> tuple[Pose, np.ndarray]:
+        """The pose near `pose` that fits the marked patch best, and the colours there."""
         planes, window = _surroundings(frame, pose.centre, self.level, _RADIUS * abs(pose.turn) + 6)
         weights = np.tile(self.own / np.float32(12), (3, 1))
         # The marked patch in the present light

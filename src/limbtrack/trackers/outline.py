@@ -36,6 +36,7 @@ def areas(frame: Pyramid, size: Size, marks: Sequence[PartMark]) -> dict[str, np
     marks = [to_working(mark, cell) for mark in marks if not mark.hidden]
     owner = np.full(frame.size[::-1], -1, np.int8)
     nearest = np.full(owner.shape, np.inf, np.float32)
+    meant = []
     for number, mark in enumerate(marks):
         others = [other for other in marks if other is not mark]
         if mark.mask:
@@ -45,8 +46,23 @@ def areas(frame: Pyramid, size: Size, marks: Sequence[PartMark]) -> dict[str, np
             area, distance = _cut(frame, mark, others)
         won = area & (distance < nearest)
         owner[won], nearest[won] = number, distance[won]
+        meant.append(area)
+    _bring_to_front(owner, marks, meant)
     found = {mark.name: owner == number for number, mark in enumerate(marks)}
     return {name: area for name, area in found.items() if area.any()}
+
+
+def _bring_to_front(
+    owner: np.ndarray, marks: Sequence[PartMark], meant: Sequence[np.ndarray]
+) -> None:
+    """Give back to a part what a far larger mask or box took from it: a hand before the trunk."""
+    sizes = [np.count_nonzero(area) for area in meant]
+    for number in sorted(range(len(marks)), key=lambda number: -sizes[number]):
+        owners = np.bincount(owner[meant[number]], minlength=len(marks))
+        taker = int(owners.argmax())
+        encloses = (marks[taker].mask or marks[taker].box) and sizes[taker] > 2 * sizes[number]
+        if encloses and np.count_nonzero(meant[number] & meant[taker]) > 0.9 * sizes[number]:
+            owner[meant[number] & (owner == taker)] = number
 
 
 def outline(

@@ -11,6 +11,7 @@ from limbtrack.model import Size
 # Trackers never look at more pixels than this, whatever the video's size.
 _WORKING_PIXELS = 960 * 540
 _OCTAVES = 5
+_BLANK_WITHIN = 4  # levels of colour, once shrinking has averaged the noise away
 _LEAST_SIDE = 32  # OpenCV's DIS flow fails on narrower pictures
 SAMPLING = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
@@ -129,6 +130,14 @@ class Pyramid:
             self._octaves.append(
                 cv2.resize(self._octaves[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
             )
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether it shows nothing, as after a fade to black or with the lens covered."""
+        return all(
+            np.ptp(picture, axis=(0, 1)).max() <= _BLANK_WITHIN
+            for picture in reversed(self._octaves[-2:])
+        )
 
     def octave(self, level: int) -> tuple[np.ndarray, Window]:
         """The smallest picture that is at least as fine as `level`."""

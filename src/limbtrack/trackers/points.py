@@ -12,7 +12,7 @@ import numpy as np
 from limbtrack.model import LOST, FrameResult, PointMark, Sighting, Status
 from limbtrack.trackers.findings import Finding
 from limbtrack.trackers.footage import Footage
-from limbtrack.trackers.landmark import Landmark, Parts
+from limbtrack.trackers.landmark import INFERRED_CONFIDENCE, Landmark, Parts
 from limbtrack.trackers.patches import Pose
 from limbtrack.trackers.pictures import Pyramid, Window
 from limbtrack.trackers.protocol import State, Stretch, Sweep
@@ -61,10 +61,9 @@ class PointFollower:
                 continue
             at, part = footage.to_working((sighting.x, sighting.y)), parts.get(landmark.on)
             landmark.pose, landmark.unseen_for = Pose(at), int(sighting.status == Status.INFERRED)
-            if part and not _reseat(landmark, landmark.on, part):
-                sightings[name] = Sighting(
-                    Status.INFERRED, *footage.to_display(landmark.pose.centre), 0.2
-                )
+            if part and not _reseat(landmark, part):
+                home = footage.to_display(landmark.pose.centre)
+                sightings[name] = Sighting(Status.INFERRED, *home, INFERRED_CONFIDENCE)
         return sightings
 
     def _recall(self, footage: Footage, name: str, frame: int) -> Landmark | None:
@@ -87,31 +86,12 @@ class PointFollower:
         self, footage: Footage, before: Pyramid, now: Pyramid, parts: Parts
     ) -> dict[str, Sighting]:
         flow, window = self._flow(before, now)
-        # A mark starts its part's pose anew, so the old seats in that part mean nothing.
-        fresh = {name: part for name, part in parts.items() if part.status == Status.MARKED}
-        steady = {name: part for name, part in parts.items() if name not in fresh}
         sightings = {}
         for name, landmark in self.landmarks.items():
             centre, turn = landmark.pose
-            moves = np.sort(
-                window.sample(flow, centre + 0.6 * turn * landmark.offsets[::3]), axis=0
-            )
-            move = complex(*moves[len(moves) // 2]) * window.cell
-            if landmark.on in fresh:
-                landmark.pose, move = Pose(centre + move, turn), 0j
-                _reseat(landmark, landmark.on, fresh[landmark.on])
-            status, at, confidence = landmark.follow(
-                now, move, parts if landmark.on in fresh else steady
-            )
-            for other in fresh if landmark.on else ():
-                if other != landmark.on:
-                    landmark.sit(other, fresh[other])
-            if (
-                status == Status.TRACKED
-                and landmark.on in parts
-                and landmark.on not in landmark.seats
-            ):
-                landmark.sit(landmark.on, parts[landmark.on])
+            moves = window.sample(flow, centre + 0.6 * turn * landmark.offsets[::3])
+            median = np.sort(moves, axis=0)[len(moves) // 2]
+            status, at, confidence = _follow(landmark, now, complex(*median) * window.cell, parts)
             seen = Sighting(status, *footage.to_display(at), confidence)
             sightings[name] = LOST if status == Status.LOST else seen
         return sightings
@@ -129,10 +109,31 @@ class PointFollower:
         return estimator.calc(*greys, None), window
 
 
-def _reseat(landmark: Landmark, name: str, part: Finding) -> bool:
+def _follow(
+    landmark: Landmark, now: Pyramid, move: complex, parts: Parts
+) -> tuple[Status, complex, float]:
+    """`Landmark.follow`, with new seats in the parts whose poses a mark has just begun anew."""
+    own = parts.get(landmark.on)
+    marked = {name: part for name, part in parts.items() if part.status == Status.MARKED}
+    # Nobody knows where in the part an unseen point lies, unless it has sat there before.
+    if marked.pop(landmark.on, None) and (landmark.on in landmark.seats or not landmark.unseen_for):
+        landmark.pose, move = Pose(landmark.pose.centre + move, landmark.pose.turn), 0j
+        _reseat(landmark, parts[landmark.on])
+    for name in marked:
+        landmark.seats.pop(name, None)
+    status, at, confidence = landmark.follow(now, move, parts)
+    if landmark.on and status != Status.LOST:
+        for name, part in marked.items():
+            landmark.sit(name, part)
+    if own and status == Status.TRACKED and landmark.on not in landmark.seats:
+        landmark.sit(landmark.on, own)
+    return status, at, confidence
+
+
+def _reseat(landmark: Landmark, part: Finding) -> bool:
     """Seat a point in its part, whose pose is new. A point far from the part went astray with
     it: that one goes back to its old seat instead, and the answer is False."""
-    seat, (centre, turn) = landmark.seats.get(name), part.pose
+    seat, (centre, turn) = landmark.seats.get(landmark.on), part.pose
     if seat:
         home = Pose(centre + turn * seat.pose.centre, turn * seat.pose.turn)
         was_out = abs(seat.pose.centre * turn)
@@ -140,7 +141,7 @@ def _reseat(landmark: Landmark, name: str, part: Finding) -> bool:
         if abs(is_out - was_out) > 0.4 * seat.size:
             landmark.pose, landmark.unseen_for = home, 1
             return False
-    landmark.sit(name, part)
+    landmark.sit(landmark.on, part)
     return True
 
 

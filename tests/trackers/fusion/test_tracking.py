@@ -35,6 +35,17 @@ def test_a_part_that_hides_is_lost_and_then_found_far_away():
     assert miss(seen[-1], (200, 125)) < 1
 
 
+@pytest.mark.parametrize("shade", [3, 250])
+def test_a_part_is_lost_on_blank_frames_and_found_after_them(shade):
+    hand = Shape(SKIN, (50, 50), drifting)
+    pictures = film(24, hand)
+    pictures[8:20] = film(12, light=lambda frame: 0)
+    pictures[8:20] = [picture.clip(0, 5) + shade for picture in pictures[8:20]]
+    seen = [each["hand"] for each in track(pictures, [hand.mark("hand")])]
+    assert all(each.status == Status.LOST for each in seen[8:20])
+    assert miss(seen[-1], drifting(23)) < 1
+
+
 def test_a_leap_between_two_frames_leaves_no_gap():
     hand = Shape(SKIN, (22, 22), lambda frame: (50 + frame + 38 * (frame >= 8), 80))
     seen = track(film(12, hand), [hand.mark("hand")])

@@ -48,9 +48,8 @@ def describe(picture: np.ndarray) -> np.ndarray:
     """Each cell's features, (13, rows, columns), but for its place, which `find_leaves` adds."""
     features = np.empty((len(_STEPS), *picture.shape[:2]), np.float32)
     colour = colour_planes(picture, features[COLOUR])
-    for plane, near, wide in zip(
-        colour, features[NEAR_COLOUR], features[_WIDE_COLOUR], strict=True
-    ):
+    blurred = features[NEAR_COLOUR], features[_WIDE_COLOUR]
+    for plane, near, wide in zip(colour, *blurred, strict=True):
         cv2.blur(plane, (3, 3), near)
         cv2.blur(plane, (9, 9), wide)
     roughness = np.sqrt(cv2.absdiff(colour[0], features[NEAR_COLOUR][0])) * 30
@@ -96,9 +95,8 @@ class Appearance:
     def from_mark(cls, leaves: np.ndarray, mask: np.ndarray) -> Self:
         inside = mask.ravel()
         counts = np.zeros((2, _HALF, _LEAVES), np.float32)
-        kernels.count_leaves(
-            leaves[:_HALF], inside, np.arange(mask.size), _COUNTED / mask.size, counts
-        )
+        every = np.arange(mask.size)
+        kernels.count_leaves(leaves[:_HALF], inside, every, _COUNTED / mask.size, counts)
         weights = np.zeros((_FERNS, _LEAVES), np.float32)
         kernels.descend(leaves, inside, _scatter(3 * mask.size, mask.size, 0), 0.06, weights)
         kept = _scatter(min(mask.size, _MOST_KEPT), mask.size, 0)

@@ -68,9 +68,8 @@ def _glide(part: Part, before: Pyramid, now: Pyramid) -> Claim | None:
         return None
     cells = np.flatnonzero(part.odds > 0)
     ys, xs = np.divmod(cells[:: len(cells) // 150 + 1], window.width)
-    previous, planes = (
-        colour_planes(cv2.blur(each.crop(window), (3, 3))) for each in (before, now)
-    )
+    previous = colour_planes(cv2.blur(before.crop(window), (3, 3)))
+    planes = colour_planes(cv2.blur(now.crop(window), (3, 3)))
     wanted = previous[:, ys, xs].copy()
     offsets = window.origin + (xs + 1j * ys) * window.cell - part.pose.centre
     guess = Pose(part.pose.centre + part.velocity * _MOMENTUM)

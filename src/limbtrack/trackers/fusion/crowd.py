@@ -33,7 +33,7 @@ class Crowd:
     twins: dict[str, dict[str, Twins]] = field(default_factory=dict)  # each pair once
     homes: dict[str, complex] = field(default_factory=dict)  # where each was first marked
     swapped: dict[str, str] = field(default_factory=dict)  # by the last step
-    age: int = 0
+    age: int = 0  # steps so far
 
     def mark(self, frame: Pyramid, areas: Areas) -> None:
         """Model these parts anew."""
@@ -68,6 +68,9 @@ class Crowd:
 
     def step(self, before: Pyramid, now: Pyramid) -> None:
         self.age += 1
+        if now.is_blank:
+            self._lose_all()
+            return
         self._tell_twins_apart(before)
         claims = {
             name: advance(part, before, now, self.settings)
@@ -116,6 +119,13 @@ class Crowd:
     def undecided(self) -> bool:
         """Whether two twins may yet turn out to have been swapped."""
         return any(twins.evidence for _, _, twins in self._pairs())
+
+    def _lose_all(self) -> None:
+        """The cues would carry each mask on through an empty picture, and learn from it."""
+        self.swapped = {}
+        for name, part in self.parts.items():
+            part.lost = True
+            self.scouts[name].watch(part)
 
     def _grain(self, name: str) -> Grain:
         return Grain(self.settings.detail, name in self.carriers)

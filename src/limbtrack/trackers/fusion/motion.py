@@ -61,13 +61,11 @@ class Motion:
         careful: bool,
     ) -> "Motion":
         """`share` lies in `earlier`; `scenery` is a guess at the surroundings' way back."""
-        guess = (share < 0.5) * np.complex64(
-            (window.origin - earlier.origin + scenery) / window.cell
-        )
+        way_back = (window.origin - earlier.origin + scenery) / window.cell
+        guess = (share < 0.5) * np.complex64(way_back)
+        fine = share.size < _FINE_FLOW_BELOW * (2.5 if careful else 1)
         estimator = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-        estimator.setFinestScale(
-            0 if share.size < _FINE_FLOW_BELOW * (2.5 if careful else 1) else 1
-        )
+        estimator.setFinestScale(0 if fine else 1)
         estimator.setVariationalRefinementIterations(4 if careful else 0)
         greys = cv2.extractChannel(picture, 0), cv2.extractChannel(previous, 0)
         flow = estimator.calc(*greys, guess[..., None].view(np.float32))

@@ -49,17 +49,16 @@ class Scout:
     spread: float = 0.0  # and how far the match usually strays from that
     light: float = 1.0  # and its usual colour, as in `Match`
     tint: complex = 0j
-    seen: int = 0
-    unsure_for: int = 0
-    tries: int = 0
+    seen: int = 0  # frames on which it has shown
+    unsure_for: int = 0  # frames since it was last sure
+    tries: int = 0  # searches so far, which choose the next one's way and turn
 
     @classmethod
     def of(cls, part: Part, frame: Pyramid, owned: Owned) -> Self:
         own, scene = np.zeros((2, COLOUR_BINS), np.float32)
         window = Window.around(_level(part.size, frame.size), 0j, complex(*frame.size), frame.size)
-        scout = cls(
-            part.pose, part.area, own, scene, window, np.zeros(window.size[::-1], np.float32)
-        )
+        decoys = np.zeros(window.size[::-1], np.float32)
+        scout = cls(part.pose, part.area, own, scene, window, decoys)
         scout.survey(part, frame, owned, rate=1.0)
         return scout
 

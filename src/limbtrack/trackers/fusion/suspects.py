@@ -19,10 +19,12 @@ _UNMISTAKABLE = 0.8
 
 
 class Suspect(NamedTuple):
+    """A part with all that bears on where it belongs."""
+
     part: Part
     scout: Scout
-    hints: Sequence[Hint]
-    tethers: Sequence[Hint]
+    hints: Sequence[Hint]  # where its neighbours expect it, the surest first
+    tethers: Sequence[Hint]  # and how far from them it could be at most
 
     def merit(self, match: Match | None = None) -> float:
         """How well `match`, or the present one, suits the part: about 0 where it is as usual."""
@@ -105,9 +107,7 @@ def recover(
                 ousted.append(name)
     claim = judge(moved, frame, frame, settings)
     assert claim.evidence
-    if (
-        claim.area < 0.3 * moved.expected_size**2
-        or claim.evidence.learnt[claim.odds > 0].mean() < 0
-    ):
+    too_small = claim.area < 0.3 * moved.expected_size**2
+    if too_small or claim.evidence.learnt[claim.odds > 0].mean() < 0:
         return None
     return Recovery(moved, claim, ousted)

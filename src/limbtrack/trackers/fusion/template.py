@@ -40,7 +40,7 @@ class Overlay(NamedTuple):
     shape: np.ndarray  # depth in the marked mask, in units of the part's size
     side: np.ndarray  # 1 inside and -1 outside, softened at the outline
     fit: np.ndarray  # 0 to 1: how like the marked colour each cell is
-    kin: np.ndarray
+    kin: np.ndarray  # as in `Template`
 
 
 def matched_planes(features: np.ndarray, look: np.ndarray, cells_across: float) -> np.ndarray:
@@ -127,11 +127,9 @@ class Template:
         chosen = seen & self.inside
         changes = (found - self.values)[:3, chosen]
         changes[0] /= self.values[0, chosen] + 10
-        brighter, *tint = (
-            np.sort(changes)[:, chosen.sum() // 2].tolist() if chosen.any() else [0] * 3
-        )
+        medians = np.sort(changes)[:, chosen.sum() // 2] if chosen.any() else np.zeros(3)
+        brighter, *tint = medians.tolist()
         miss = float(np.abs(found[3] - wanted[3])[seen].mean()) if seen.any() else 1.0
         texture = correlation(found, wanted, self.inside, 0.5)
-        return Match(
-            pose, texture, max(1 - miss, 0.0), min(max(1 + brighter, 0.5), 2.0), complex(*tint)
-        )
+        light = min(max(1 + brighter, 0.5), 2.0)
+        return Match(pose, texture, max(1 - miss, 0.0), light, complex(*tint))

@@ -15,7 +15,7 @@ from limbtrack.trackers.protocol import Stretch, Sweep
 from limbtrack.trackers.settings import Settings
 from limbtrack.trackers.states import pack, unpack
 
-_MOST_HELD = 150
+_MOST_HELD = 150  # frames
 
 
 @contextmanager
