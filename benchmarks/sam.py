@@ -46,7 +46,8 @@ def plain_seconds(clip: Path, frames: int) -> float:
     with open_video(next(clip.glob("video.*"))) as video:
         pictures = np.stack([cv2.resize(each, square) for each in video.read(range(frames))])
     pixels = (pictures / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
-    session = Sam2VideoInferenceSession(torch.tensor(pixels).permute(0, 3, 1, 2), *square, device)
+    batch = torch.tensor(pixels).permute(0, 3, 1, 2)
+    session = Sam2VideoInferenceSession(batch, *square, device, dtype=torch.float32)
     mask = cv2.resize(next(objects.true_masks(clip)).astype(np.float32), square)
     session.add_mask_inputs(session.obj_id_to_idx(1), 0, torch.tensor(mask)[None, None])
     session.obj_with_new_inputs = [1]
@@ -73,7 +74,7 @@ def run(data: Path | None, quick: bool) -> None:
 
 def plot(data: Path, path: Path) -> None:
     from matplotlib.figure import Figure
-    from matplotlib.ticker import NullFormatter, ScalarFormatter
+    from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
     clips = objects.clips(data)[objects.HELD_OUT]
     figure = Figure((6.4, 3.8), layout="constrained")
@@ -84,7 +85,8 @@ def plot(data: Path, path: Path) -> None:
         axes.plot(speed, overlaps, "o", color="C0" if method in ("fusion", "sam") else "grey")
         axes.annotate(method, (speed, overlaps), xytext=(6, -3), textcoords="offset points")
     axes.set(xscale="log", ylim=(0, 1), xlabel="Frames a second", ylabel="Overlap with truth, J")
-    axes.set_xticks([10, 20, 50, 100, 200, 500])
+    axes.margins(x=0.15)
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.3)
