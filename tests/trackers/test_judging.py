@@ -44,3 +44,15 @@ def test_doubts_are_the_long_lost_and_unsure_stretches():
     lost, unsure = Doubt("a", 100, 159, "lost"), Doubt("a", 300, 329, "low confidence")
     assert doubtful_stretches(tracks) == [lost, unsure]
     assert doubtful_stretches(tracks, most=1) == [lost]
+
+
+def test_a_doubt_ends_at_a_mark_and_does_not_call_tracked_frames_lost():
+    status, frames = np.full((300, 1), Status.TRACKED, np.uint8), np.arange(300)
+    status[:40] = status[45:80] = status[200:205] = status[230:240] = Status.LOST
+    status[42], ones = Status.MARKED, np.ones((300, 1))
+    tracks = Tracks(("a",), (), frames, frames / 30, ones, status, ones, ones, ones)
+    assert doubtful_stretches(tracks) == [
+        Doubt("a", 0, 39, "lost"),
+        Doubt("a", 45, 79, "lost"),
+        Doubt("a", 200, 239, "lost at times"),
+    ]

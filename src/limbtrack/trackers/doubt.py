@@ -28,11 +28,18 @@ def doubtful_stretches(tracks: Tracks, most: int = 20) -> list[Doubt]:
     for column, name in enumerate(tracks.names):
         lost = tracks.status[:, column] == Status.LOST
         rows = np.flatnonzero(lost | (tracks.confidence[:, column] < DOUBTFUL_BELOW))
-        breaks = np.flatnonzero(np.diff(tracks.times[rows]) > _JOINED_WITHIN_S + period) + 1
-        for run in np.split(rows, breaks):
+        apart = np.diff(tracks.times[rows]) > _JOINED_WITHIN_S + period
+        mark_between = np.diff(np.cumsum(tracks.status[:, column] == Status.MARKED)[rows]) > 0
+        for run in np.split(rows, np.flatnonzero(apart | mark_between) + 1):
             if len(run) * period >= _SHORTEST_S:
                 first, last = tracks.frames[run[[0, -1]]].tolist()
-                reason = "lost" if lost[run].mean() > 0.5 else "low confidence"
-                weighed.append((len(run), Doubt(name, first, last, reason)))
+                weighed.append((len(run), Doubt(name, first, last, _reason(lost, run))))
     weighed.sort(key=lambda pair: -pair[0])
     return sorted((doubt for _, doubt in weighed[:most]), key=lambda doubt: doubt.first)
+
+
+def _reason(lost: np.ndarray, doubted: np.ndarray) -> str:
+    """Good frames may lie between the `doubted` rows of a stretch."""
+    if lost[doubted].mean() <= 0.5:
+        return "low confidence"
+    return "lost" if lost[doubted[0] : doubted[-1] + 1].mean() > 0.8 else "lost at times"

@@ -12,6 +12,8 @@ from limbtrack.model import Size
 _WORKING_PIXELS = 960 * 540
 _OCTAVES = 5
 _BLANK_WITHIN = 4  # levels of colour, once shrinking has averaged the noise away
+_CUT_BELOW = 0.2  # a correlation of two frames that even a whip pan stays above
+_CUT_CHANGE = 10  # levels, over most of the picture
 _LEAST_SIDE = 32  # OpenCV's DIS flow fails on narrower pictures
 SAMPLING = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
@@ -138,6 +140,14 @@ class Pyramid:
             np.ptp(picture, axis=(0, 1)).max() <= _BLANK_WITHIN
             for picture in reversed(self._octaves[-2:])
         )
+
+    def is_cut_from(self, other: "Pyramid") -> bool:
+        """Whether the two frames show different scenes."""
+        ours, theirs = (cv2.extractChannel(each._octaves[-1], 0) for each in (self, other))
+        if cv2.matchTemplate(ours, theirs, cv2.TM_CCOEFF_NORMED).item() >= _CUT_BELOW:
+            return False
+        changes = cv2.absdiff(self._octaves[-1], other._octaves[-1]).max(axis=2)
+        return bool(np.median(changes) > _CUT_CHANGE)
 
     def octave(self, level: int) -> tuple[np.ndarray, Window]:
         """The smallest picture that is at least as fine as `level`."""

@@ -6,7 +6,7 @@ import pytest
 from limbtrack.demo.scene import PARTS, Scene
 from limbtrack.model import Mask, PartMark, Status
 from limbtrack.trackers.scores import overlap
-from tests.trackers.stages import BLUE, SIZE, SKIN, Shape, film, miss, track
+from tests.trackers.stages import BLUE, SIZE, SKIN, Shape, cloth, film, miss, track
 
 
 def drifting(frame):
@@ -39,8 +39,16 @@ def test_a_part_that_hides_is_lost_and_then_found_far_away():
 def test_a_part_is_lost_on_blank_frames_and_found_after_them(shade):
     hand = Shape(SKIN, (50, 50), drifting)
     pictures = film(24, hand)
-    pictures[8:20] = film(12, light=lambda frame: 0)
-    pictures[8:20] = [picture.clip(0, 5) + shade for picture in pictures[8:20]]
+    pictures[8:20] = [noise.clip(0, 5) + shade for noise in film(12, light=lambda frame: 0)]
+    seen = [each["hand"] for each in track(pictures, [hand.mark("hand")])]
+    assert all(each.status == Status.LOST for each in seen[8:20])
+    assert miss(seen[-1], drifting(23)) < 1
+
+
+def test_a_part_is_lost_at_a_cut_to_another_scene_and_found_after_it():
+    hand = Shape(SKIN, (50, 50), drifting)
+    pictures = film(24, hand)
+    pictures[8:20] = [cloth(BLUE, 7).astype(np.uint8)] * 12
     seen = [each["hand"] for each in track(pictures, [hand.mark("hand")])]
     assert all(each.status == Status.LOST for each in seen[8:20])
     assert miss(seen[-1], drifting(23)) < 1

@@ -85,7 +85,8 @@ class Crowd:
         for turn, (name, part) in enumerate(self.parts.items(), self.age):
             scout = self.scouts[name]
             scout.watch(part)
-            part.lost |= scout.is_remnant(part)
+            if scout.unsure_for and not part.lost:
+                part.lost = scout.is_remnant(part) or now.is_cut_from(before)
             if turn % _SURVEY_EVERY == 0 and not scout.unsure_for:
                 scout.survey(part, now, self._owned)
         for name, links in self.links.items():
