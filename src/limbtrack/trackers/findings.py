@@ -12,6 +12,8 @@ from limbtrack.trackers.pictures import Window
 from limbtrack.trackers.sightings import sight
 
 _SURE = 4.0
+# Below this confidence a part is more likely on whatever covers it, and a gap beats a guess.
+_CREDIBLE = 0.25
 
 
 class Finding(NamedTuple):
@@ -21,6 +23,10 @@ class Finding(NamedTuple):
     confidence: float = 1.0
     firmness: float = 0.0  # 1 where the pose is exact, 0 where it is only a centroid
     status: Status = Status.TRACKED
+
+    @property
+    def is_credible(self) -> bool:
+        return self.confidence >= _CREDIBLE
 
     @classmethod
     def from_area(cls, area: np.ndarray, status: Status) -> Self:
@@ -40,7 +46,7 @@ def sight_all(footage: Footage, findings: Mapping[str, Finding]) -> dict[str, Si
         corners = found.window.corners(found.odds > -1)
         fine = Window.around(0, *corners, footage.size, least=1)
         span = taken[fine.top : fine.top + fine.height, fine.left : fine.left + fine.width]
-        if span.shape != fine.size[::-1]:
+        if not found.is_credible or span.shape != fine.size[::-1]:
             sightings[name] = LOST
             continue
         area = (fine.take(found.odds.clip(-_SURE, _SURE), found.window, -_SURE) > 0) & ~span

@@ -126,7 +126,7 @@ class Landmark:
         self.unseen_for = 0 if seen else self.unseen_for + 1
         if seen or (riding and held):
             self.recent += change * (0.1 if seen else 0.02)
-        if not seen:
+        if not seen or (part and not part.is_credible and match < _FOUND_ABOVE):
             status = Status.INFERRED if placed and in_picture else Status.LOST
             return status, pose.centre, INFERRED_CONFIDENCE
         support = part.confidence if part else match

@@ -122,6 +122,7 @@ def test_odd_pictures_and_masks_are_tracked_without_fault(size, cells):
 
 def test_the_demo_pianist_comes_through_crossing_hands_and_a_visitor():
     scene = Scene(frames=290)
-    last = track(list(scene.read(range(290))), scene.marks(exact=True).parts)[-1]
+    *earlier, last = track(list(scene.read(range(290))), scene.marks(exact=True).parts)
+    assert not any(seen.confidence < 0.25 for each in earlier for seen in each.values())
     for name in PARTS:
         assert overlap(last[name].mask.full(scene.size), scene.masks(289)[name]) > 0.7, name
