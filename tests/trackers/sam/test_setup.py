@@ -27,7 +27,7 @@ def test_without_the_extra_the_message_says_what_to_install():
     )
     message = done.stderr.splitlines()[-1]
     assert "InputError" in message
-    assert 'pip install "limbtrack[sam]"' in message
+    assert 'pip install ".[sam]"' in message
 
 
 def test_the_default_method_imports_nothing_of_the_extra():

@@ -22,8 +22,8 @@ try:
     from limbtrack.trackers.sam.run import KeyedRun, Step
 except ImportError as error:
     raise InputError(
-        f"the method sam needs torch and transformers ({error}). Install them with: "
-        'pip install "limbtrack[sam]"'
+        f"the method sam needs torch and transformers ({error}). In your clone of limbtrack, run: "
+        'pip install ".[sam]"'
     ) from error
 
 _MOST_HELD = 150
