@@ -152,7 +152,7 @@ def _cluster(address: str) -> Iterator[Submit]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('--scheduler needs Dask: pip install "limbtrack[cluster]"') from None
+        raise InputError('--scheduler needs Dask: pip install "dask[distributed]"') from None
     try:
         client = Client(address, timeout=_CONNECTING_S, set_as_default=False)
     except (OSError, ValueError) as error:
