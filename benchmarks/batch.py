@@ -15,7 +15,7 @@ def run(data: Path | None, quick: bool) -> None:
     if len(cores) < 2:
         print("skipped: it needs two cores, and a system that can hold a process to one")
         return
-    count, frames = (2, range(150)) if quick else (4, range(1800))
+    count, frames = (2, range(150)) if quick else (2, range(1200))
     with tempfile.TemporaryDirectory() as scratch:
         _seconds(Path(scratch, "warm"), 1, range(30), cores)  # compiles
         one, two = (_seconds(Path(scratch, str(n)), count, frames, cores[:n]) for n in (1, 2))

@@ -61,7 +61,8 @@ class Decoder:
         self._length_bytes = length_bytes(self._probe.codec, codec.extradata)
         codec.thread_type = "AUTO"
         is_large = np.prod(self._probe.stored_size) > _THREADED_PIXELS
-        codec.thread_count = min(os.cpu_count() or 1, _MAX_THREADS) if is_large else 1
+        # One more than the cores, since a thread often waits for the frame that it refers to.
+        codec.thread_count = min((os.cpu_count() or 1) + 1, _MAX_THREADS) if is_large else 1
 
     def close(self) -> None:
         self._frames, self._head = iter(()), None

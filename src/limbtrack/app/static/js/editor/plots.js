@@ -66,7 +66,8 @@ function plotLane(session, ruler, key) {
 
   // A bin may span seconds, so the figure at the playhead is asked for by itself.
   const fetchReading = latest(async () => {
-    if (!wanted()) return;
+    // It waits for the picture, which needs every core after a far jump.
+    if (!wanted() || (!session.playing && session.shown !== session.frame)) return;
     const now = session.times[session.frame];
     const { lines, unit } = await get(base, { ...subject(), start_s: now, end_s: now, bins: 1 });
     const value = ({ label, low }, line) =>
@@ -100,7 +101,7 @@ function plotLane(session, ruler, key) {
     [key, "span", "selected", "definitions", "results_revision", "has_results"],
     fetchPlot,
   );
-  session.on(["frame"], fetchReading);
+  session.on(["frame", "shown"], fetchReading);
   new ResizeObserver(fetchPlot).observe(canvas);
   return h(".lane.plot", {}, h(".label", {}, chooser, reading), canvas);
 }
