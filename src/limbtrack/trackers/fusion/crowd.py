@@ -192,7 +192,10 @@ class Crowd:
     def _search(self, name: str, frame: Pyramid, claims: dict[str, Claim], turn: int) -> None:
         """Look hard for a part that has just vanished, and now and then for a better place."""
         part, scout, claim = self.parts[name], self.scouts[name], claims.get(name)
-        vanished = claim is not None and claim.area < max(part.least_area, 0.3 * part.area)
+        vanished = claim is not None and (
+            claim.area < max(part.least_area, 0.3 * part.area)
+            or (scout.is_rigid and claim.match.score < 0.5 * part.match.score)
+        )
         if vanished:
             scout.tries = 0
         elif turn % scout.frames_between_tries(claim.match if claim else None):
