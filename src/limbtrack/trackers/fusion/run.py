@@ -11,6 +11,9 @@ from limbtrack.trackers.points import PointFollower
 
 Findings = dict[str, Finding | None]  # None for a part that is lost
 
+# Results wait while two look-alikes may have been swapped, so that they can be put right.
+MOST_HELD = 150  # frames
+
 
 @dataclass
 class Run:

@@ -9,13 +9,11 @@ import numpy as np
 from limbtrack.model import FrameResult, Mask, PartMark
 from limbtrack.trackers.footage import Footage
 from limbtrack.trackers.fusion.crowd import Crowd
-from limbtrack.trackers.fusion.run import Run
+from limbtrack.trackers.fusion.run import MOST_HELD, Run
 from limbtrack.trackers.outline import outline
 from limbtrack.trackers.protocol import Stretch, Sweep
 from limbtrack.trackers.settings import Settings
 from limbtrack.trackers.states import pack, unpack
-
-_MOST_HELD = 150  # frames
 
 
 @contextmanager
@@ -40,7 +38,6 @@ class FusionTracker:
         footage = Footage(sweep.video, sweep.marks)
         run = unpack(Run, sweep.state, "fusion") if sweep.state else Run(Crowd(self._settings))
         before = footage.pyramid(run.points.frame) if sweep.state else None
-        # Results wait while two look-alikes may have been swapped, so that they can be put right.
         held: list[FrameResult] = []
         with _one_opencv_thread(), closing(footage.read(sweep.frames)) as pyramids:
             for frame, now in zip(sweep.frames, pyramids, strict=True):
@@ -49,7 +46,7 @@ class FusionTracker:
                     held = [run.put_right(result) for result in held]
                 held.append(run.result(footage, frame, before, now, sweep.known, findings))
                 before = now
-                full = len(held) == _MOST_HELD or frame == sweep.frames[-1]
+                full = len(held) == MOST_HELD or frame == sweep.frames[-1]
                 if full or footage.is_marked(frame) or not run.crowd.undecided:
                     yield Stretch(held, lambda: pack(run, "fusion"))
                     held = []

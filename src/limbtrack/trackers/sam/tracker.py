@@ -10,7 +10,7 @@ from limbtrack.errors import InputError
 from limbtrack.model import FrameResult, Mask, PartMark
 from limbtrack.trackers.footage import Footage
 from limbtrack.trackers.fusion.crowd import Crowd
-from limbtrack.trackers.fusion.run import Run
+from limbtrack.trackers.fusion.run import MOST_HELD, Run
 from limbtrack.trackers.outline import outline
 from limbtrack.trackers.protocol import Stretch, Sweep
 from limbtrack.trackers.settings import Settings
@@ -26,7 +26,6 @@ except ImportError as error:
         'pip install ".[sam]"'
     ) from error
 
-_MOST_HELD = 150
 _SHORTEST_GAP = 4
 _DOUBT_WHILE_LOST = 0.1
 _COST_OF_A_PART = 0.4  # of a key frame with one part, for each further one
@@ -52,7 +51,6 @@ class SamTracker:
         guide = run.guide
         key = footage.pyramid(guide.points.frame) if sweep.state else None
         steps: list[Step] = []  # since the last key frame
-        # Results wait while two look-alikes may have been swapped, so that they can be put right.
         held: list[FrameResult] = []
         with closing(footage.read(frames)) as pyramids:
             for number, (frame, now) in enumerate(zip(frames, pyramids, strict=True), 1):
@@ -71,7 +69,7 @@ class SamTracker:
                     continue
                 held += run.results(self._network, footage, key, steps, sweep.known)
                 key, steps = now, []
-                final = must_end or footage.is_marked(frame) or len(held) >= _MOST_HELD
+                final = must_end or footage.is_marked(frame) or len(held) >= MOST_HELD
                 if final or not guide.crowd.undecided:
                     yield Stretch(held, lambda: pack(run, "sam"))
                     held = []
