@@ -4,9 +4,9 @@ Other lengths, in seconds: python -m benchmarks.length 60 600
 Backward tracking starts ten seconds before the end, so give at least 20.
 """
 
-import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,34 +32,34 @@ def run(data: Path | None, quick: bool) -> None:
 
 
 def compare(short_s: float, long_s: float) -> None:
+    """Each job runs on both lengths in turn, so that both meet the machine in the same state."""
     marks = footage.scene().marks(parts=PARTS[:5], points=())
+    print(f"{'':12}{f'{short_s:g} s':>29}{f'{long_s:g} s':>29}{'time':>8}{'CPU':>7}{'memory':>8}")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         _track(footage.full_hd(10), marks, 0, folder / "warm", "--frames", "0:30")  # compiles
-        short, long = (_costs(seconds, marks, folder) for seconds in (short_s, long_s))
-    print(f"{'':10}{f'{short_s:g} s':>19}{f'{long_s:g} s':>19}{'time':>8}{'memory':>8}")
-    for job, (one, other) in {job: (short[job], long[job]) for job in short}.items():
-        both = "".join(f"{cost.wall_s:9.1f} s{cost.peak_mb:5.0f} MB" for cost in (one, other))
-        ratios = f"{other.wall_s / one.wall_s:7.1f}x{other.peak_mb / one.peak_mb - 1:+8.0%}"
-        print(f"{job:10}{both}{ratios}")
+        jobs = _jobs(short_s, marks, folder / "short"), _jobs(long_s, marks, folder / "long")
+        for (job, one), (_, other) in zip(*jobs, strict=True):
+            both = "".join(
+                f"{cost.wall_s:7.1f} s{cost.cpu_s:7.1f} CPU{cost.peak_mb:6.0f} MB"
+                for cost in (one, other)
+            )
+            times = f"{other.wall_s / one.wall_s:7.1f}x{other.cpu_s / one.cpu_s:6.1f}x"
+            print(f"{job:12}{both}{times}{other.peak_mb / one.peak_mb - 1:+8.0%}", flush=True)
+        hourly = (folder / "long" / "forward" / "project.sqlite").stat().st_size * 3600 / long_s
+    print(f"{hourly / 1e6:.0f} MB of project an hour")
 
 
-def _costs(seconds: float, marks: Marks, scratch: Path) -> dict[str, Cost]:
+def _jobs(seconds: float, marks: Marks, scratch: Path) -> Iterator[tuple[str, Cost]]:
+    scratch.mkdir()
     video, project = footage.full_hd(seconds), scratch / "forward"
     with open_video(video) as opened:
         frames = len(opened)
-    costs = {
-        "forward": _track(video, marks, 0, project),
-        "backward": _track(video, marks, frames - LOOP_FRAMES, scratch / "backward"),
-    }
-    hourly = (project / "project.sqlite").stat().st_size / 1e6 * 3600 * footage.FPS / frames
-    rates = ", ".join(f"{way} {frames / cost.wall_s:.0f} fps" for way, cost in costs.items())
-    print(f"{frames} frames, five parts: {rates}; {hourly:.0f} MB of project an hour", flush=True)
+    yield "forward", _track(video, marks, 0, project)
+    yield "backward", _track(video, marks, frames - LOOP_FRAMES, scratch / "backward")
     define_measures(project, MEASURES)
-    costs |= {kind: cost_of("export", project, kind) for kind in KINDS}
-    for way in ("forward", "backward"):
-        shutil.rmtree(scratch / way)
-    return costs
+    for kind in KINDS:
+        yield kind, cost_of("export", project, kind)
 
 
 def _track(video: Path, marks: Marks, frame: int, project: Path, *options: str) -> Cost:

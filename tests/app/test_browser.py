@@ -57,6 +57,8 @@ def choose(operator, path, button="Choose a video"):
     operator.press(button)
     operator.page.get_by_label("Another folder").fill(str(path.parent))
     operator.press("Go")
+    # Until then the list is of another test's folder, which has a video of the same name.
+    expect(operator.page.get_by_label("Folder", exact=True)).to_have_value(str(path.parent))
     operator.page.get_by_role("dialog").get_by_text(path.name, exact=True).first.click()
 
 
