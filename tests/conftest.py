@@ -19,7 +19,7 @@ def clip_file(clip, tmp_path_factory):
 def colour_tracker(monkeypatch):
     """Stands in for every method in this process's projects."""
     tracker = ColourTracker()
-    monkeypatch.setattr("limbtrack.project.run.make_tracker", lambda settings: tracker)
+    monkeypatch.setattr("limbtrack.project.running.loop.make_tracker", lambda settings: tracker)
     return tracker
 
 

@@ -2,7 +2,7 @@
 
 import time
 
-import limbtrack.project.run
+import limbtrack.project.running.loop
 from limbtrack.cli.main import main
 from tests.clips import ColourTracker
 
@@ -15,6 +15,6 @@ class SlowTracker(ColourTracker):
 
 
 if __name__ == "__main__":
-    limbtrack.project.run.make_tracker = SlowTracker
-    limbtrack.project.run.SAVE_EVERY_S = 0.02
+    limbtrack.project.running.loop.make_tracker = SlowTracker
+    limbtrack.project.running.loop.SAVE_EVERY_S = 0.02
     main()

@@ -1,5 +1,7 @@
 """Errors and warnings that a user can act on."""
 
+import os
+import shlex
 import warnings
 
 
@@ -13,3 +15,10 @@ class InputWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(message, InputWarning, stacklevel=2)
+
+
+def quoted(path: os.PathLike[str]) -> str:
+    """As one word of a command that a message gives the user to paste into a shell."""
+    word = os.fspath(path)
+    word = f"./{word}" if word.startswith("-") else word
+    return f'"{word}"' if os.name == "nt" else shlex.quote(word)

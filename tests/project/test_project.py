@@ -115,10 +115,10 @@ def study(clip, clip_file, tmp_path):
 
 def test_a_project_moves_with_its_video_or_without(study, tmp_path):
     moved = study.rename(tmp_path / "moved")
-    assert Project.open(moved / "take").footage().path == moved / "take.mp4"
+    assert Project.open(moved / "take").located().path == moved / "take.mp4"
     Project.open(moved / "take", video=moved / "take.mp4")
     alone = (moved / "take").rename(tmp_path / "alone")
-    assert Project.open(alone).footage().path == moved / "take.mp4"
+    assert Project.open(alone).located().path == moved / "take.mp4"
 
 
 def test_a_moved_video_can_be_pointed_at(study, tmp_path):

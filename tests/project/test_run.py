@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from limbtrack.errors import InputError
 from limbtrack.model import Marks, PartMark, Status
 from limbtrack.project.marks import gather
-from limbtrack.project.plan import Pending
 from limbtrack.project.project import Project
+from limbtrack.project.running.plan import Pending
 from limbtrack.trackers.settings import load_settings
 from tests.clips import FPS, DiscClip, assert_same_results
 
@@ -305,13 +305,13 @@ def test_another_version_resumes_from_the_results_and_not_the_state(
 ):
     project = make(clip.mark("head", 0), track=False)
     project.track(stop=after(30))
-    monkeypatch.setattr("limbtrack.project.run._version", lambda: "99")
+    monkeypatch.setattr("limbtrack.project.running.loop._version", lambda: "99")
     project.track()
     assert spans(colour_tracker) == [(0, 29), (29, 99)]
 
 
 def test_a_correction_from_another_process_goes_first(make, clip, colour_tracker, monkeypatch):
-    monkeypatch.setattr("limbtrack.project.run.SAVE_EVERY_S", 0)
+    monkeypatch.setattr("limbtrack.project.running.loop.SAVE_EVERY_S", 0)
     project = make(clip.mark("head", 0), clip.mark("hand", 0), track=False)
     page = Project.open(project.folder)
 
@@ -328,7 +328,7 @@ def test_a_correction_from_another_process_goes_first(make, clip, colour_tracker
 
 
 def test_another_process_can_ask_for_a_stop(make, clip, monkeypatch):
-    monkeypatch.setattr("limbtrack.project.run._LISTEN_EVERY_S", 0)
+    monkeypatch.setattr("limbtrack.project.running.loop._LISTEN_EVERY_S", 0)
     project = make(clip.mark("head", 0), track=False)
     page = Project.open(project.folder)
     assert not project.track(lambda done, total: done == 30 and page.request_stop())

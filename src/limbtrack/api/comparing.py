@@ -19,8 +19,9 @@ from limbtrack.exports import side_by_side
 from limbtrack.exports.spreadsheet import write_csv
 from limbtrack.files import explained
 from limbtrack.model import Progress, Status
-from limbtrack.project.footage import Source, check_vacant
+from limbtrack.project.locating import Source
 from limbtrack.project.project import Project
+from limbtrack.project.vacancy import check_vacant
 from limbtrack.regions.settings import PRESETS
 from limbtrack.trackers.methods import METHODS, make_tracker
 from limbtrack.trackers.protocol import Sweep
@@ -83,7 +84,7 @@ def compare(
     _check_folder(output, inputs, chosen)
     if isinstance(video, Path | str) and Project.exists(video):
         given = Project.open(video)
-        video = given.footage().path or given.video()
+        video = given.located().path or given.video()
         marks, fps = marks or given.marks(), given.fps if fps is None else fps
         if frames is None and seconds is None:
             kept = given.frames()
@@ -172,7 +173,7 @@ def _checked_truth(source: TruthSource, plan: Project) -> Truth:
 
 def _run(plan: Project, folder: Path, settings: Settings, progress: Progress | None) -> Project:
     project = Project.create(
-        folder, plan.footage(), plan.marks(), settings=settings, frames=plan.frames()
+        folder, plan.located(), plan.marks(), settings=settings, frames=plan.frames()
     )
     project.set_document(_DOCUMENT, project.document(_DOCUMENT, {"frames_per_second": None}))
     if "page" in project.mark_sources().values():

@@ -12,11 +12,11 @@ from limbtrack.api.ranges import Span, choose_frames
 from limbtrack.errors import InputError, warn
 from limbtrack.files import read_toml
 from limbtrack.model import Marks, Progress, Size
-from limbtrack.project.changes import settings_in_use
-from limbtrack.project.course import Course
-from limbtrack.project.footage import Footage, Source
+from limbtrack.project.locating import LocatedVideo, Source
 from limbtrack.project.marks_file import parse_marks, read_marks
 from limbtrack.project.project import Project
+from limbtrack.project.running.course import Course
+from limbtrack.project.running.queueing import settings_in_use
 from limbtrack.trackers.settings import Settings, load_settings
 
 MarksSource = Marks | dict[str, Any] | Path | str
@@ -87,33 +87,33 @@ def prepare(
             raise InputError(
                 f"{video.folder}: a project is tracked in its own folder; leave out -o"
             )
-        footage = video.footage() if fps is None else video.footage().at_rate(fps, video.folder)
+        located = video.located() if fps is None else video.located().at_rate(fps, video.folder)
         base_settings, base_frames = video.settings(), video.frames()
     else:
         project = Project.open(output) if output and Project.exists(output) else None
         if not project and marks is None:
             raise InputError(_without_marks(video))
         rate = project.fps if project and fps is None else fps
-        footage = Footage(video, rate, project.folder if project else None)
+        located = LocatedVideo(video, rate, project.folder if project else None)
         if project:
-            footage.check_against(project.store.fact("video"), project.folder)
-        base_settings, base_frames = _left_to_default(project, len(footage.video))
+            located.check_against(project.store.fact("video"), project.folder)
+        base_settings, base_frames = _left_to_default(project, len(located.video))
     chosen_settings = _choose_settings(base_settings, method, preset, settings)
-    chosen_frames = choose_frames(footage.times, base_frames, frames, seconds, every)
-    read = None if marks is None else _read(marks, footage.video.size, len(footage.video))
+    chosen_frames = choose_frames(located.times, base_frames, frames, seconds, every)
+    read = None if marks is None else _read(marks, located.video.size, len(located.video))
     if not (read and read.frames) and not _keeps_marks(project, replaced=read is not None):
         source = marks if isinstance(marks, Path | str) else project.folder if project else "marks"
         raise InputError(f"{source}: nothing is marked; give at least one part or point")
     if project:
         before = settings_in_use(project.settings())
-        project.set_up(footage, read, chosen_settings, chosen_frames)
+        project.set_up(located, read, chosen_settings, chosen_frames)
         if settings_in_use(chosen_settings) != before and not (method or preset or settings):
             warn(f"{project.folder}: it was tracked with other settings, so tracking starts afresh")
     else:
         folder = output or tempfile.mkdtemp(prefix="limbtrack-")
         project = Project.create(
             folder,
-            footage,
+            located,
             read,
             settings=chosen_settings,
             frames=chosen_frames,

@@ -16,9 +16,9 @@ from limbtrack.exports.masks import PaletteEncoder
 from limbtrack.files import explained, whole_file, whole_folder
 from limbtrack.model import Marks, PointMark, Status
 from limbtrack.motion.definitions import Definitions
-from limbtrack.project.footage import check_vacant
 from limbtrack.project.marks_file import write_marks
 from limbtrack.project.project import Project
+from limbtrack.project.vacancy import check_vacant
 from limbtrack.trackers.settings import load_settings
 
 DEFAULT_FOLDER = "limbtrack-demo"

@@ -1,22 +1,21 @@
 """The marks file: JSON, with masks as images beside it."""
 
 import json
-import os
 import unicodedata
 from dataclasses import replace
 from difflib import get_close_matches
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from limbtrack.errors import InputError, warn
 from limbtrack.files import Entry, read_json, validate, whole_file
-from limbtrack.model import Marks, Mask, PartMark, PointMark, Size
+from limbtrack.model import Marks, PartMark, PointMark, Size
 from limbtrack.project.marks import MAX_MARKS, MAX_VERTICES, Mark, check_marks, gather, mark_fault
-from limbtrack.video.images import open_image
+from limbtrack.project.mask_images import read_mask
 
 MAX_MASK_PIXELS = 500_000_000  # within the bounding boxes of all of a file's masks
 
@@ -124,7 +123,7 @@ def _part(entry: _PartEntry, size: Size, folder: Path | None) -> PartMark:
         strokes=tuple(map(tuple, entry.strokes or ())),
         outside=tuple(entry.outside or ()),
         box=entry.box,
-        mask=_read_mask(entry.mask, size, folder) if entry.mask else None,
+        mask=read_mask(entry.mask, size, folder) if entry.mask else None,
         hidden=bool(entry.hidden),
     )
 
@@ -161,44 +160,6 @@ def _combined(earlier: Mark, mark: Mark) -> Mark:
         box=earlier.box or mark.box,
         mask=earlier.mask or mark.mask,
     )
-
-
-def _read_mask(typed: str, size: Size, folder: Path | None) -> Mask:
-    if folder is None:
-        raise InputError("a mask needs a marks file beside it")
-    path = folder / typed
-    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
-        path = folder / PureWindowsPath(typed).as_posix()
-    if not os.path.isfile(path):  # noqa: PTH113
-        raise InputError(f"the mask {path} does not exist")
-    with open_image(path) as opened:
-        image = ImageOps.exif_transpose(opened)
-        if image.size != tuple(size):
-            raise InputError(
-                f"the mask {path} is {image.width}x{image.height}, "
-                f"and the video's picture is {size[0]}x{size[1]}"
-            )
-        mask = Mask.crop(_painted(image, lossy=opened.format == "JPEG"))
-    if mask is None:
-        raise InputError(f"the mask {path} is empty: all its pixels are zero")
-    return mask
-
-
-def _painted(image: Image.Image, lossy: bool) -> np.ndarray:
-    """The non-zero pixels, as an image editor shows them."""
-    if lossy:
-        shades = np.asarray(image.convert("L"))
-        return shades > shades.max() // 2  # compression leaves a halo of small values
-    if image.mode.startswith(("I", "F")):
-        return np.asarray(image) != 0
-    pixels = np.asarray(image.convert("RGBA"))
-    opaque, coloured = pixels[..., 3] > 0, pixels[..., :3].any(axis=2)
-    painted = opaque & coloured
-    if not painted.any() and not opaque.all():
-        return opaque  # black paint on a clear layer
-    if image.mode == "P" and (painted.all() or not painted.any()):
-        return np.asarray(image) != 0  # a palette that says nothing of which is background
-    return painted
 
 
 def write_marks(marks: Marks, path: Path | str, size: Size) -> None:

@@ -12,21 +12,17 @@ import numpy as np
 from limbtrack.errors import InputError
 from limbtrack.files import explained, validate, whole_file
 from limbtrack.model import LOST, FrameResult, Marks, Mask, Progress, Size, Tracks
-from limbtrack.project.changes import (
-    load_marks,
-    replan,
-    save_marks,
-    settings_in_use,
-    start_afresh,
-    with_file_marks,
-)
-from limbtrack.project.course import Course
+from limbtrack.project.changes import load_marks, save_marks, with_file_marks
 from limbtrack.project.database import FILE_NAME, exclusive, is_held
-from limbtrack.project.footage import Footage, Source, check_vacant, find, places
-from limbtrack.project.marks import check_marks, freed, gather, merged, renamed
-from limbtrack.project.plan import Pending, Plan
-from limbtrack.project.run import Run
+from limbtrack.project.locating import LocatedVideo, Source, find, places
+from limbtrack.project.marks import check_marks, freed, gather, renamed
+from limbtrack.project.merging import merged
+from limbtrack.project.running.course import Course
+from limbtrack.project.running.loop import RunLoop
+from limbtrack.project.running.plan import Pending, Plan
+from limbtrack.project.running.queueing import replan, settings_in_use, start_afresh
 from limbtrack.project.store import Colour, Store
+from limbtrack.project.vacancy import check_vacant
 from limbtrack.project.views import Timeline, read_timeline, read_tracks
 from limbtrack.trackers.settings import Settings, load_settings
 from limbtrack.video.protocol import Video
@@ -47,7 +43,7 @@ class Project:
 
     def __init__(self, folder: Path, store: Store) -> None:
         self.folder, self.store = folder, store
-        self._footage: Footage | None = None
+        self._located: LocatedVideo | None = None
         self._opening = threading.Lock()
         self._marks: tuple[list, Marks] = [], Marks()
         self._times: tuple[float | None, np.ndarray] | None = None
@@ -60,7 +56,7 @@ class Project:
     def create(
         cls,
         folder: Path | str,
-        video: Source | Footage,
+        video: Source | LocatedVideo,
         marks: Marks | None = None,
         *,
         settings: Settings | None = None,
@@ -75,16 +71,16 @@ class Project:
         folder = Path(folder).absolute()
         if cls.exists(folder):
             project = cls.open(folder)
-            if not isinstance(video, Footage):
-                video = Footage(video, project.fps if fps is None else fps, folder)
+            if not isinstance(video, LocatedVideo):
+                video = LocatedVideo(video, project.fps if fps is None else fps, folder)
             if marks or settings or frames:
                 project.set_up(video, marks, settings, frames)
             project.set_video(video)
             return project
-        footage = video if isinstance(video, Footage) else Footage(video, fps)
-        check_marks(marks or Marks(), footage.video.size, len(footage.video))
+        located = video if isinstance(video, LocatedVideo) else LocatedVideo(video, fps)
+        check_marks(marks or Marks(), located.video.size, len(located.video))
         with explained(folder):
-            check_vacant(folder, [*beside, *filter(None, [footage.path])])
+            check_vacant(folder, [*beside, *filter(None, [located.path])])
             folder.mkdir(parents=True, exist_ok=True)
         with exclusive(folder, "creating", patience_s=20):
             is_first = not cls.exists(folder)
@@ -92,10 +88,10 @@ class Project:
                 with whole_file(folder / FILE_NAME) as draft:
                     project = cls(folder, Store(draft))
                     project.store.create()
-                    frames = range(len(footage.video)) if frames is None else frames
-                    project.set_up(footage, marks, settings or load_settings(), frames)
+                    frames = range(len(located.video)) if frames is None else frames
+                    project.set_up(located, marks, settings or load_settings(), frames)
         if not is_first:
-            return cls.create(folder, footage, marks, settings=settings, frames=frames)
+            return cls.create(folder, located, marks, settings=settings, frames=frames)
         project.store = Store(folder / FILE_NAME)
         return project
 
@@ -113,11 +109,15 @@ class Project:
         return project
 
     def set_up(
-        self, footage: Footage, marks: Marks | None, settings: Settings | None, frames: range | None
+        self,
+        located: LocatedVideo,
+        marks: Marks | None,
+        settings: Settings | None,
+        frames: range | None,
     ) -> None:
         """Make all these changes or none, and never under a run. `marks` count as a file's."""
         with exclusive(self.folder, "tracking"), self.store.writing():
-            self.set_video(footage)
+            self.set_video(located)
             if frames is not None:
                 self.set_frames(frames)
             if settings:
@@ -130,8 +130,8 @@ class Project:
     @property
     def video_path(self) -> Path | None:
         """Where the video is, or was last. None for frames in memory."""
-        if self._footage and self._footage.path:
-            return self._footage.path
+        if self._located and self._located.path:
+            return self._located.path
         paths = places(self.store.fact("video"), self.folder)
         return next(filter(Path.exists, paths), paths[0]) if paths else None
 
@@ -154,30 +154,34 @@ class Project:
         return self._times[1]
 
     def video(self) -> Video:
-        return self.footage().video
+        return self.located().video
 
-    def footage(self) -> Footage:
+    def located(self) -> LocatedVideo:
         with self._opening:
-            if not self._footage:
+            if not self._located:
                 description = self.store.fact("video")
-                footage = Footage(find(description, self.folder), description["fps"], self.folder)
-                footage.check_against(description, self.folder)
-                self._footage = footage
-            return self._footage
+                located = LocatedVideo(
+                    find(description, self.folder), description["fps"], self.folder
+                )
+                located.check_against(description, self.folder)
+                self._located = located
+            return self._located
 
-    def set_video(self, video: Source | Footage) -> None:
+    def set_video(self, video: Source | LocatedVideo) -> None:
         """Point the project at its video's new place. Another video is refused."""
-        footage = video if isinstance(video, Footage) else Footage(video, self.fps, self.folder)
-        description, old = footage.description(self.folder), self.store.fact("video")
+        located = (
+            video if isinstance(video, LocatedVideo) else LocatedVideo(video, self.fps, self.folder)
+        )
+        description, old = located.description(self.folder), self.store.fact("video")
         if old:
-            footage.check_against(old, self.folder)
+            located.check_against(old, self.folder)
         if description != old:
             with self.store.writing():
                 self.store.set_fact("video", description)
-                self.store.set_array("times", footage.times.tobytes())
+                self.store.set_array("times", located.times.tobytes())
                 if not old or old["fps"] != description["fps"]:
                     self.store.advance("results_revision")
-        self._footage = footage
+        self._located = located
 
     # What to track, and how
 
@@ -307,7 +311,7 @@ class Project:
         self, progress: Progress | None = None, stop: Callable[[], bool] | None = None
     ) -> bool:
         """Do what is pending, until `stop()` is true. Returns whether all is done."""
-        return Run(self, progress, stop).run()
+        return RunLoop(self, progress, stop).run()
 
     def request_stop(self) -> None:
         """Ask whichever process is tracking to save and stop."""

@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING
 from limbtrack.errors import InputError
 from limbtrack.model import LOST, FrameResult, Progress, Status
 from limbtrack.project.codec import decode_state, encode_state
-from limbtrack.project.course import Course
 from limbtrack.project.database import exclusive
 from limbtrack.project.exported import set_aside_outdated
-from limbtrack.project.handover import hand_over
-from limbtrack.project.plan import Plan
-from limbtrack.project.settling import Settler
+from limbtrack.project.running.course import Course
+from limbtrack.project.running.handover import hand_over
+from limbtrack.project.running.plan import Plan
+from limbtrack.project.running.settling import Settler
 from limbtrack.project.store import Checkpoint, Row
 from limbtrack.trackers.methods import make_tracker
 from limbtrack.trackers.protocol import State, Sweep, Tracker
@@ -34,7 +34,7 @@ _STATE_BYTES_A_SAVE = 5e6
 _MOST_PATIENCE = 3
 
 
-class Run:
+class RunLoop:
     def __init__(
         self, project: "Project", progress: Progress | None, stop: Callable[[], bool] | None
     ) -> None:

@@ -2,24 +2,20 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, cast
 
 import numpy as np
 
-from limbtrack.errors import InputError
-from limbtrack.project.database import FILE_NAME
+from limbtrack.errors import InputError, quoted
 from limbtrack.video.fingerprint import fingerprint
 from limbtrack.video.protocol import Video
 
 Source: TypeAlias = Path | str | np.ndarray | Sequence[np.ndarray] | Video
 
-_LITTER = ("Thumbs.db", "desktop.ini", FILE_NAME)  # the last: another process is making it
-_WRITTEN_NAMES = ("overlay.mp4", "silhouettes.mp4", "masks", "marks", "masks_coco.json")
 
-
-class Footage:
+class LocatedVideo:
     """A video, with where it lies and what identifies it."""
 
     def __init__(self, source: Source, fps: float | None = None, cache: Path | None = None) -> None:
@@ -32,8 +28,8 @@ class Footage:
         self.fps, self.times = fps, np.asarray(self.video.times, "<f8")
         self.fingerprint = fingerprint(self.path) if self.path else _of_pictures(self.video)
 
-    def at_rate(self, fps: float, cache: Path | None = None) -> "Footage":
-        return Footage(self._source, fps, cache)
+    def at_rate(self, fps: float, cache: Path | None = None) -> "LocatedVideo":
+        return LocatedVideo(self._source, fps, cache)
 
     def description(self, folder: Path) -> dict[str, Any]:
         """What a project in `folder` keeps."""
@@ -66,21 +62,6 @@ class Footage:
             )
 
 
-def check_vacant(folder: Path, allowed: Iterable[Path]) -> None:
-    """Refuse a folder for a new project if it holds something that exports might overwrite."""
-    if not folder.exists():
-        return
-    if not folder.is_dir():
-        raise InputError(f"{folder}: a file, and the project needs a folder")
-    inputs = {path.resolve() for path in allowed if path.name not in _WRITTEN_NAMES}
-    for path in sorted(folder.iterdir()):
-        if not (path.name.startswith(".") or path.name in _LITTER or path.resolve() in inputs):
-            raise InputError(
-                f"{folder}: not a limbtrack project, and not empty (it holds {path.name}); "
-                "choose a new or empty folder"
-            )
-
-
 def places(description: dict[str, Any], folder: Path) -> list[Path]:
     """Where the video may be: as it lay from the project, where it was, or in or beside it."""
     folder = folder.resolve()
@@ -106,7 +87,7 @@ def find(description: dict[str, Any], folder: Path) -> Path:
             )
     raise InputError(
         f"{candidates[0]}: the video of {folder} is not there; if it has moved, "
-        f'run: limbtrack track "{folder}" --video NEW_PLACE'
+        f"run: limbtrack track {quoted(folder)} --video NEW_PLACE"
     )
 
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from limbtrack.model import LOST, FrameResult, Marks, Mask, Sighting, Size, Status
-from limbtrack.project.course import Course
 from limbtrack.project.marks import riders
+from limbtrack.project.running.course import Course
 from limbtrack.project.store import Front, Row, Stored
 from limbtrack.trackers.sightings import sight
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from limbtrack.project.course import Course
-from limbtrack.project.settling import AGREEMENT_S
+from limbtrack.project.running.course import Course
+from limbtrack.project.running.settling import AGREEMENT_S
 from limbtrack.project.store import Front, Store
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from limbtrack.model import LOST, FrameResult, Marks, Mask, PartMark, Sighting, Status
-from limbtrack.project.course import Course
-from limbtrack.project.settling import REOPENING_SHARE, without
+from limbtrack.project.running.course import Course
+from limbtrack.project.running.settling import REOPENING_SHARE, without
 from limbtrack.project.store import Store
 
 _OFF_ITS_PART = 0.25  # of the part's size, beyond how far from it the point was marked
