@@ -25,7 +25,7 @@ def test_tracking_again_sets_old_exports_aside_until_they_are_rewritten(tracked,
         "measures.csv",
         "measures_summary.csv",
     }
-    assert '" masks measures' in done.stdout
+    assert "project masks measures" in done.stdout
     export(tracked, "masks", "measures")
     assert "outdated" not in names_in(tracked.folder)
 

@@ -1,13 +1,18 @@
 import csv
 import io
+import os
+import re
 import subprocess
 import sys
 
 import pytest
 
+from limbtrack.api.exporting import KINDS
 from limbtrack.cli.console import progress_bar
 from limbtrack.cli.main import COMMANDS
 from limbtrack.project.marks_file import write_marks
+from limbtrack.regions.settings import PRESETS
+from limbtrack.trackers.settings import METHODS
 from tests.clips import DiscClip
 
 pytestmark = pytest.mark.usefixtures("colour_tracker")
@@ -46,6 +51,21 @@ def test_track_lists_what_is_doubtful(cli, marks, tmp_path):
     video = DiscClip(absent=[("hand", frame) for frame in range(20, 30)]).save(tmp_path / "v.mp4")
     done = cli("track", video, "--marks", marks, "-o", tmp_path)
     assert "hand: lost from 0:02.0 to 0:02.9 (frames 20 to 29)" in done.stdout
+
+
+@pytest.mark.skipif(os.name != "posix", reason="uses a POSIX shell")
+@pytest.mark.parametrize("name", ["week 1", 'Anna\'s "$HOME"', "-take"])
+def test_a_suggested_command_can_be_pasted(cli, marks, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    video = DiscClip(absent=[("hand", frame) for frame in range(20, 30)]).save(tmp_path / "v.mp4")
+    done = cli("track", video, "--marks", marks, "-o", tmp_path / name)
+    word = done.stdout.partition("limbtrack open ")[2]
+    assert subprocess.run(f"cd {word}", shell=True).returncode == 0
+
+
+def test_the_help_names_every_method_and_export(cli):
+    words = set(re.findall(r"\w+", cli("track", "--help").stdout))
+    assert {*METHODS, *KINDS, *PRESETS} <= words
 
 
 def test_track_can_be_pointed_at_a_moved_video(cli, clip, marks, tmp_path):

@@ -7,7 +7,7 @@ from limbtrack.api.measuring import define_measures, definitions_of, measure
 from limbtrack.api.truth import Truth
 from limbtrack.demo.run import landmark_error, run_demo
 from limbtrack.demo.scene import PARTS, Scene
-from limbtrack.errors import InputError
+from limbtrack.errors import InputError, quoted
 from limbtrack.project.project import Project
 
 SCENE = Scene((320, 180), seconds=1)
@@ -49,7 +49,7 @@ def test_running_again_keeps_what_the_user_changed_and_says_what_next(cli, copy)
     done = cli("demo", "-o", copy, *SAME_SCENE)
     assert (done.returncode, done.stderr) == (0, "")
     assert "report.html" in done.stdout
-    assert f'limbtrack open "{copy}"' in done.stdout
+    assert f"limbtrack open {quoted(copy)}" in done.stdout
     assert definitions_of(project).title == "Mine"
     assert project.colours()["head"] == (1, 2, 3)
 

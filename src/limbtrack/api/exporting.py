@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from limbtrack.errors import InputError, warn
+from limbtrack.errors import InputError, quoted, warn
 from limbtrack.files import remove_drafts
 from limbtrack.model import Progress
 from limbtrack.project.database import exclusive
@@ -120,5 +120,5 @@ def _check(recording: "Recording", kinds: list[str]) -> None:
         warn(
             f"{recording.folder}: tracking is not finished ({pending[0].name!r} from frame "
             f"{pending[0].first}), so results are missing or out of date; to finish it, run: "
-            f'limbtrack track "{recording.folder}"'
+            f"limbtrack track {quoted(recording.folder)}"
         )

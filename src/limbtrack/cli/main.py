@@ -12,22 +12,11 @@ import typer
 from limbtrack.cli import interrupts
 from limbtrack.errors import InputError, InputWarning
 
-# Each command's module in this package, and its function there.
-COMMANDS = {
-    "demo": "demo.demo",
-    "open": "page.open_page",
-    "track": "tracking.track",
-    "export": "exporting.export",
-    "report": "reporting.report",
-    "batch": "batches.batch",
-    "segment": "segmenting.segment",
-    "inspect": "inspecting.inspect",
-    "compare": "comparing.compare",
-    "calibrate": "calibrate.calibrate",
-    "triangulate": "triangulate.triangulate",
-    "info": "info.info",
-    "settings": "settings.settings",
-}
+# In the order of the help. Only the one that is run is imported.
+COMMANDS = (
+    *("demo", "open", "track", "export", "report", "batch", "segment", "inspect", "compare"),
+    *("calibrate", "triangulate", "info", "settings"),
+)
 
 
 def main() -> None:
@@ -76,8 +65,7 @@ def _application(words: list[str]) -> typer.Typer:
     )
     application.callback()(_limbtrack)
     for name in [words[0]] if words and words[0] in COMMANDS else COMMANDS:
-        module, function = COMMANDS[name].split(".")
-        command = getattr(import_module(f"limbtrack.cli.{module}"), function)
+        command = import_module(f"limbtrack.cli.commands.{name}").command
         summary = " ".join((command.__doc__ or "").split("\n\n")[0].split())
         application.command(name, short_help=summary)(command)
     return application

@@ -40,6 +40,13 @@ Seconds = Annotated[
     str | None, typer.Option(metavar="A:B", help="Only from A seconds up to B seconds.")
 ]
 Every = Annotated[int | None, typer.Option(metavar="N", help="Only every Nth frame.")]
+Offsets = Annotated[
+    str | None,
+    typer.Option(
+        metavar="S,S,...",
+        help="The second at which each camera started, such as 0,1.25,-0.5. Default: by sound.",
+    ),
+]
 KINDS_HELP = (
     "masks, overlay, silhouettes, measures, report, trc, mot, c3d, dlc, coco, tracks or marks"
 )

@@ -1,4 +1,4 @@
-"""The `demo` command."""
+"""`limbtrack demo`."""
 
 import math
 from pathlib import Path
@@ -8,9 +8,10 @@ import typer
 
 from limbtrack.cli.console import progress_bar, say
 from limbtrack.cli.options import Method, Output
+from limbtrack.errors import quoted
 
 
-def demo(
+def command(
     output: Output = Path("limbtrack-demo"),
     setting: Annotated[
         str, typer.Option(metavar="NAME", help="laboratory (easy), home or studio (hard).")
@@ -52,16 +53,10 @@ def demo(
     ):
         say(f"  {name:14}{meaning}")
     say("\nTry next:")
-    folder, truth = _typed(output), _typed(output / TRUTH)
+    folder, truth = quoted(output), quoted(output / TRUTH)
     for meaning, command in (
         ("See and correct the result:", f"open {folder}"),
         ("Compare the methods:", f"compare {folder} --truth {truth} -o comparison"),
         ("Mark a video of your own:", "open my-video.mp4"),
     ):
         say(f"  {meaning:29}limbtrack {command}")
-
-
-def _typed(path: Path) -> str:
-    """In double quotes if need be, which every shell knows."""
-    text = str(path)
-    return text if all(char.isalnum() or char in "-_./:" for char in text) else f'"{text}"'

@@ -1,4 +1,4 @@
-"""The `inspect` command."""
+"""`limbtrack inspect`."""
 
 from typing import Annotated
 
@@ -8,7 +8,7 @@ from limbtrack.cli.console import say
 from limbtrack.cli.options import Output, Preset, SettingsFile, VideoArgument
 
 
-def inspect(
+def command(
     video: VideoArgument,
     output: Output,
     frame: Annotated[int, typer.Option("--frame", metavar="N", help="Counted from 0.")] = 0,

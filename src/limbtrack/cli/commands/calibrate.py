@@ -6,18 +6,10 @@ from typing import Annotated
 import typer
 
 from limbtrack.cli.console import progress_bar, say
-from limbtrack.cli.options import Fps
-
-Offsets = Annotated[
-    str | None,
-    typer.Option(
-        metavar="S,S,...",
-        help="The second at which each camera started, such as 0,1.25,-0.5. Default: by sound.",
-    ),
-]
+from limbtrack.cli.options import Fps, Offsets
 
 
-def calibrate(
+def command(
     videos: Annotated[
         list[Path], typer.Argument(metavar="VIDEO...", help="Each camera's video of the board.")
     ],

@@ -1,4 +1,4 @@
-"""The `report` command."""
+"""`limbtrack report`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +8,7 @@ import typer
 from limbtrack.cli.console import progress_bar, say
 
 
-def report(
+def command(
     folders: Annotated[
         list[Path],
         typer.Argument(metavar="DIR...", help="Two or more projects, the earliest first."),

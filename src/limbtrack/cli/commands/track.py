@@ -1,12 +1,12 @@
-"""The `track` command."""
+"""`limbtrack track`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from limbtrack.cli.console import progress_bar, say
-from limbtrack.cli.exporting import write_each
+from limbtrack.cli.commands.export import write_each
+from limbtrack.cli.console import progress_bar, say, short
 from limbtrack.cli.options import (
     Every,
     Exports,
@@ -18,7 +18,7 @@ from limbtrack.cli.options import (
     Seconds,
     SettingsFile,
 )
-from limbtrack.errors import InputError
+from limbtrack.errors import InputError, quoted
 
 if TYPE_CHECKING:
     from limbtrack.project.project import Project
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _DOUBTS_SHOWN = 5
 
 
-def track(
+def command(
     source: Annotated[
         Path,
         typer.Argument(
@@ -94,4 +94,4 @@ def _say_doubts(project: "Project") -> None:
         say("Worth a look:")
         for doubt in found:
             say(f"  {describe_doubt(doubt, project.times)}")
-        say(f'To check and correct: limbtrack open "{project.folder}"')
+        say(f"To check and correct: limbtrack open {quoted(short(project.folder))}")

@@ -1,4 +1,4 @@
-"""The `compare` command."""
+"""`limbtrack compare`."""
 
 import math
 from pathlib import Path
@@ -19,7 +19,7 @@ _COLUMNS = (
 )
 
 
-def compare(
+def command(
     source: Annotated[
         Path,
         typer.Argument(

@@ -1,19 +1,19 @@
-"""The `export` command."""
+"""`limbtrack export`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from limbtrack.cli.console import progress_bar, say
+from limbtrack.cli.console import progress_bar, say, short
 from limbtrack.cli.options import KINDS_HELP, MeasuresFile
-from limbtrack.errors import InputError
+from limbtrack.errors import InputError, quoted
 
 if TYPE_CHECKING:
     from limbtrack.project.project import Project
 
 
-def export(
+def command(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A project.")],
     kinds: Annotated[list[str], typer.Argument(metavar="KIND...", help=f"{KINDS_HELP}.")],
     measures: MeasuresFile = None,
@@ -49,12 +49,8 @@ def write_each(project: "Project | Path", kinds: list[str], **options: Any) -> N
         with progress_bar(f"Writing {kind}") as progress:
             (path,) = exporting.export(recording, kind, progress=progress, **options)
         options.pop("measures", None)  # the project now has them
-        say(f"Wrote {_short(path)}")
+        say(f"Wrote {short(path)}")
     if isinstance(recording, Project) and (outdated := outdated_kinds(recording)):
-        folder = _short(recording.folder)
+        folder = short(recording.folder)
         say(f"Exports that are out of date are in {folder / OUTDATED}. To write them again:")
-        say(f'  limbtrack export "{folder}" {" ".join(outdated)}')
-
-
-def _short(path: Path) -> Path:
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+        say(f"  limbtrack export {quoted(folder)} {' '.join(outdated)}")

@@ -1,4 +1,4 @@
-"""The `info` command."""
+"""`limbtrack info`."""
 
 from contextlib import closing
 from typing import Annotated
@@ -9,7 +9,7 @@ from limbtrack.cli.console import progress_bar, say
 from limbtrack.cli.options import Fps, VideoArgument
 
 
-def info(
+def command(
     video: VideoArgument,
     fps: Fps = None,
     check: Annotated[

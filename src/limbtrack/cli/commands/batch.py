@@ -1,4 +1,4 @@
-"""The `batch` command."""
+"""`limbtrack batch`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +10,7 @@ from limbtrack.cli.options import Exports, MeasuresFile, Output
 from limbtrack.errors import InputError
 
 
-def batch(
+def command(
     folders: Annotated[
         list[Path], typer.Argument(metavar="DIR...", help="Marked projects, or folders of them.")
     ],

@@ -1,4 +1,4 @@
-"""The `segment` command."""
+"""`limbtrack segment`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +9,7 @@ from limbtrack.cli.console import progress_bar, say
 from limbtrack.cli.options import Output, Preset, SettingsFile
 
 
-def segment(
+def command(
     inputs: Annotated[
         list[Path], typer.Argument(metavar="INPUT...", help="Images, videos or folders of frames.")
     ],

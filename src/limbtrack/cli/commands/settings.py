@@ -1,4 +1,4 @@
-"""The `settings` command."""
+"""`limbtrack settings`."""
 
 from typing import Annotated
 
@@ -8,7 +8,7 @@ from limbtrack.cli.console import say
 from limbtrack.cli.options import Method, SettingsFile
 
 
-def settings(
+def command(
     preset: Annotated[
         str | None, typer.Argument(metavar="[PRESET]", help="default, thesis or jseg.")
     ] = None,

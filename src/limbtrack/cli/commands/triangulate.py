@@ -5,12 +5,11 @@ from typing import Annotated
 
 import typer
 
-from limbtrack.cli.calibrate import Offsets
 from limbtrack.cli.console import progress_bar, say
-from limbtrack.cli.options import Output
+from limbtrack.cli.options import Offsets, Output
 
 
-def triangulate(
+def command(
     projects: Annotated[
         list[Path],
         typer.Argument(

@@ -8,7 +8,7 @@ import typer
 from limbtrack.cli.options import Fps
 
 
-def open_page(
+def command(
     path: Annotated[
         Path | None,
         typer.Argument(

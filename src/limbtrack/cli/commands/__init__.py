@@ -1,0 +1,1 @@
+"""A module for each command, of its name, whose `command` is a thin call of the API."""
