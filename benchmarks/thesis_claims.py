@@ -26,7 +26,8 @@ from limbtrack.api.segmenting import segment_picture
 from limbtrack.demo.looks import LOOKS
 from limbtrack.regions.clustering import cluster
 from limbtrack.regions.jvalue import j_image
-from limbtrack.regions.pipeline import class_map, working_size
+from limbtrack.regions.membership import map_classes
+from limbtrack.regions.pipeline import working_size
 from limbtrack.trackers.settings import Settings, load_settings
 from limbtrack.video.pictures import resized
 from limbtrack.video.source import read_image
@@ -83,7 +84,9 @@ def class_maps() -> dict[str, dict[str, Cell]]:
         inside, border = [], []
         for setting in LOOKS:
             size = working_size(scene(setting).size, settings)
-            j = j_image(class_map(scene(setting).frame(0, size), settings))
+            j = j_image(
+                map_classes(cluster(scene(setting).frame(0, size)[None], settings), settings)
+            )
             body = cv2.resize(np.uint8(scene(setting).labels(0) > 0), size)
             outline = cv2.morphologyEx(body, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
             inside.append(j[cv2.erode(body, np.ones((9, 9), np.uint8)) > 0].mean())

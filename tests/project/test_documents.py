@@ -68,7 +68,7 @@ def test_a_removal_frees_the_view_and_keeps_the_definitions(arm):
         ("fusion", {"mog": {"components": 2}, "clustering": {"bandwidth": 9}}, True),
         ("fusion", {"fusion": {"motion": 0.123}}, False),
         ("fusion", {"method": "mog"}, False),
-        ("thesis", {"stage_pictures": {"tint": 0.1}, "contrast": {"limit": 1}}, True),
+        ("thesis", {"stage_pictures": {"tint": 0.1}, "hashing": {"cuts": 1}}, True),
         ("thesis", {"clustering": {"bandwidth": 9}}, False),
     ],
 )

@@ -4,7 +4,7 @@ from scipy.stats import multivariate_normal
 
 from limbtrack.regions.clustering import cluster
 from limbtrack.regions.membership import map_classes
-from tests.regions.pictures import changed, quarters
+from tests.regions.pictures import changed
 
 RAMP = np.linspace((20, 40, 200), (240, 160, 30), 200).astype(np.uint8)[None, None].repeat(3, 1)
 
@@ -37,12 +37,3 @@ def test_gaussian_memberships_follow_bayes():
     models = [multivariate_normal(c.mean(0), np.cov(c.T, bias=True) + np.eye(3)) for c in classes]
     odds = np.array([len(c) * model.pdf(colours) for c, model in zip(classes, models, strict=True)])
     assert memberships[0, 0] == pytest.approx((odds / odds.sum(axis=0)).T, abs=1e-3)
-
-
-@pytest.mark.parametrize("kind", ["hard", "gaussian", "histogram"])
-def test_an_unseen_colour_goes_to_the_nearest_class(kind):
-    picture, settings = quarters(noise=0)[0], changed(classes={"membership": kind})
-    clusters = cluster(picture[None], settings)
-    darker = map_classes(clusters, settings, picture[None] - 20)
-    assert np.array_equal(darker.hard(), clusters.image())
-    assert darker.table.sum(axis=1) == pytest.approx(1)

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from limbtrack.regions.colours import make_palette
-from limbtrack.regions.contrast import TERMS, agglomerate, contrast_graph
+from limbtrack.regions.contrast import agglomerate, contrast_graph
 from limbtrack.regions.gradients import measure_edges, wang_gradient
 from limbtrack.regions.hierarchy import Hierarchy
 from limbtrack.regions.membership import ClassMap
@@ -71,19 +71,18 @@ def test_regions_that_part_on_one_frame_do_not_merge():
 def test_each_contrast_merge_is_the_cheapest_on_a_graph_built_afresh():
     stack = quarters(24, 30, noise=12)[0][None]
     stages, edges = run_stages(stack, PRESETS["default"]), measure_edges(stack)
-    weights = np.array([getattr(PRESETS["default"].contrast, term) for term in TERMS])
     hierarchy = stages.hierarchy
     assert hierarchy.count > 10
     for done, cost in enumerate(hierarchy.costs):
         stages.splitting.labels = hierarchy.cut(count=hierarchy.count - done)
         graph = contrast_graph(stages.splitting, stages.clusters.palette, stages.class_map, edges)
-        assert agglomerate(graph, weights)[1][0] == pytest.approx(cost)
+        assert agglomerate(graph)[1][0] == pytest.approx(cost)
 
 
-def test_a_hierarchy_is_cut_by_count_by_level_or_as_chosen():
+def test_a_hierarchy_is_cut_by_count_or_as_chosen():
     merges = np.array([[3, 2], [0, 1], [0, 3]])
     hierarchy = Hierarchy(np.arange(4), 4, merges, np.zeros(3), chosen=1)
     assert hierarchy.cut().tolist() == [0, 1, 2, 2]
-    assert hierarchy.cut(count=2).tolist() == hierarchy.cut(level=0.5).tolist() == [0, 0, 1, 1]
-    assert hierarchy.cut(count=99).tolist() == hierarchy.cut(level=0).tolist() == [0, 1, 2, 3]
-    assert hierarchy.cut(count=0).tolist() == hierarchy.cut(level=1).tolist() == [0, 0, 0, 0]
+    assert hierarchy.cut(count=2).tolist() == [0, 0, 1, 1]
+    assert hierarchy.cut(count=99).tolist() == [0, 1, 2, 3]
+    assert hierarchy.cut(count=0).tolist() == [0, 0, 0, 0]

@@ -20,7 +20,7 @@ def test_each_preset_finds_four_quarters(preset):
     picture, truth = quarters(140, 150)
     hierarchy = build_hierarchy(picture, PRESETS[preset])
     assert agreement(hierarchy.cut(count=4), truth) > 0.97
-    assert hierarchy.cut(level=1).max() == 0
+    assert hierarchy.cut(count=1).max() == 0
 
 
 def test_the_default_stops_where_the_picture_does():

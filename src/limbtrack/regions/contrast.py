@@ -15,15 +15,14 @@ from limbtrack.regions.graph import Graph, find_borders, join, make_graph, sum_r
 from limbtrack.regions.hierarchy import Hierarchy
 from limbtrack.regions.jvalue import j_image
 from limbtrack.regions.membership import ClassMap
-from limbtrack.regions.settings import RegionSettings
+from limbtrack.regions.settings import MergingSettings
 from limbtrack.regions.splitting import Splitting
 
-# The settings' weights, in the order in which `_cost` reads them.
-TERMS = (
-    *("gradient", "fine_j", "coarse_j"),
-    *("texture", "chroma", "classes"),
-    *("smaller", "larger", "embrace"),
-)
+# The cost's weights, fitted to BSDS500 together with the settings' limit.
+_BORDER_WEIGHTS = (2.2, 0.18, 0.26)  # the gradient over that around it; J at scale 1; J at scale 3
+_HISTOGRAM_WEIGHTS = (0.25, 0.2, 0.18)  # differences in gradients, in red-green and in classes
+_SIZE_WEIGHTS = (0.16, 0.3)  # of the smaller region and of the larger
+_EMBRACE_WEIGHT = 1.7  # the border's share of the shorter outline, which lowers the cost
 _CHROMA_BINS = 16
 _CHROMA_STEP = 5.0  # of a*
 # A region's row: its share of the pixels, the length of its outline, then three histograms.
@@ -39,14 +38,14 @@ def merge_by_contrast(
     palette: Palette,
     classes: ClassMap,
     edges: Edges,
-    settings: RegionSettings,
+    options: MergingSettings,
 ) -> Hierarchy:
     """The whole hierarchy, chosen up to the first merge that costs more than the limit."""
     graph = contrast_graph(splitting, palette, classes, edges)
-    merges, costs = agglomerate(graph, np.array([getattr(settings.contrast, t) for t in TERMS]))
+    merges, costs = agglomerate(graph)
     count = len(graph.regions)
-    affordable = int(np.searchsorted(np.maximum.accumulate(costs), settings.contrast.limit))
-    chosen = min(affordable, max(count - settings.merging.fewest_regions, 0))
+    affordable = int(np.searchsorted(np.maximum.accumulate(costs), options.contrast_limit))
+    chosen = min(affordable, max(count - options.fewest_regions, 0))
     return Hierarchy(splitting.labels, count, merges, costs, chosen)
 
 
@@ -72,10 +71,10 @@ def contrast_graph(
     return make_graph(regions, sums, borders.ends)
 
 
-def agglomerate(graph: Graph, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def agglomerate(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
     """Merge the cheapest pair until no edge is left: the pairs and their costs. Uses up `graph`."""
     merges, costs = np.empty((len(graph.regions), 2), np.int32), np.empty(len(graph.regions))
-    done = _agglomerate(graph, weights, merges, costs) if len(graph.edges) else 0
+    done = _agglomerate(graph, merges, costs) if len(graph.edges) else 0
     return merges[:done], costs[:done]
 
 
@@ -87,13 +86,13 @@ def _chroma_shares(palette: Palette) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def _agglomerate(graph: Graph, weights: np.ndarray, merges: np.ndarray, paid: np.ndarray) -> int:
+def _agglomerate(graph: Graph, merges: np.ndarray, paid: np.ndarray) -> int:
     """The edges play a tournament, whose winner at place 1 is the cheapest."""
     regions, edges, ends, heads, following, _ = graph
     count = len(edges)
     costs, winners = np.empty(count, np.float64), np.zeros(2 * count, np.int64)
     for edge in range(count):
-        costs[edge] = _cost(regions, edges, ends, edge, weights)
+        costs[edge] = _cost(regions, edges, ends, edge)
         winners[count + edge] = edge
     for place in range(count - 1, 0, -1):
         a, b = winners[2 * place], winners[2 * place + 1]
@@ -111,7 +110,7 @@ def _agglomerate(graph: Graph, weights: np.ndarray, merges: np.ndarray, paid: np
         join(graph, kept, gone)
         half = heads[kept]
         while half >= 0:
-            _replay(winners, costs, half >> 1, _cost(regions, edges, ends, half >> 1, weights))
+            _replay(winners, costs, half >> 1, _cost(regions, edges, ends, half >> 1))
             half = following[half]
     return done
 
@@ -130,19 +129,19 @@ def _replay(winners: np.ndarray, costs: np.ndarray, edge: int, cost: float) -> N
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})
-def _cost(
-    regions: np.ndarray, edges: np.ndarray, ends: np.ndarray, edge: int, weights: np.ndarray
-) -> float:
+def _cost(regions: np.ndarray, edges: np.ndarray, ends: np.ndarray, edge: int) -> float:
     a, b, length = ends[edge, 0], ends[edge, 1], edges[edge, 0]
     size_a, size_b = regions[a, _SIZE], regions[b, _SIZE]
     cost = 0.0
     for term in range(3):
-        cost += weights[term] * np.log(edges[edge, 1 + term] / length + _FLOORS[term])
+        cost += _BORDER_WEIGHTS[term] * np.log(edges[edge, 1 + term] / length + _FLOORS[term])
         chi_square = 0.0
         stop = _HISTOGRAMS[term + 1] if term < 2 else regions.shape[1]
         for column in range(np.uint64(_HISTOGRAMS[term]), np.uint64(stop)):
             p, q = regions[a, column] * size_b, regions[b, column] * size_a
             chi_square += (p - q) * (p - q) / (p + q + 1e-30)
-        cost += weights[3 + term] * np.log(chi_square / (2 * size_a * size_b) + _HISTOGRAM_FLOOR)
-    cost += weights[6] * np.log(min(size_a, size_b)) + weights[7] * np.log(max(size_a, size_b))
-    return cost - weights[8] * length / min(regions[a, _OUTLINE], regions[b, _OUTLINE])
+        difference = chi_square / (2 * size_a * size_b)
+        cost += _HISTOGRAM_WEIGHTS[term] * np.log(difference + _HISTOGRAM_FLOOR)
+    smaller, larger = min(size_a, size_b), max(size_a, size_b)
+    cost += _SIZE_WEIGHTS[0] * np.log(smaller) + _SIZE_WEIGHTS[1] * np.log(larger)
+    return cost - _EMBRACE_WEIGHT * length / min(regions[a, _OUTLINE], regions[b, _OUTLINE])

@@ -13,22 +13,19 @@ class Hierarchy:
     costs: np.ndarray  # (merges,), on the criterion's own scale; they need not rise
     chosen: int  # how many of the merges the settings ask for
 
-    def groups(self, *, count: int | None = None, level: float | None = None) -> np.ndarray:
+    def groups(self, *, count: int | None = None) -> np.ndarray:
         """For each finest region, its region in a cut, numbered from 0.
 
-        The cut leaves `count` regions. Or it lies at `level`, from 0 (finest) to 1 (one region),
-        where equal steps divide the count by equal factors. With neither, the settings decide.
+        The cut leaves `count` regions. Without one, the settings decide.
         """
-        if level is not None:
-            count = round(self.count ** (1 - level))
         done = self.merges[: self.chosen if count is None else max(self.count - count, 0)]
         roots = np.arange(self.count)
         roots[done[:, 1]] = done[:, 0]
         return (np.cumsum(roots == np.arange(self.count), dtype=np.int32) - 1)[find_roots(roots)]
 
-    def cut(self, *, count: int | None = None, level: float | None = None) -> np.ndarray:
+    def cut(self, *, count: int | None = None) -> np.ndarray:
         """The labels of the cut that `groups` describes."""
-        return self.groups(count=count, level=level).take(self.labels)
+        return self.groups(count=count).take(self.labels)
 
 
 def find_roots(forest: np.ndarray) -> np.ndarray:

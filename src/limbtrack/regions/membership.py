@@ -8,7 +8,6 @@ import numpy as np
 from numba import njit
 
 from limbtrack.regions.clustering import Clusters
-from limbtrack.regions.colours import Palette, convert, make_palette, nearest
 from limbtrack.regions.settings import RegionSettings
 
 MARGIN = 4  # the reach of the J window, in samples
@@ -31,10 +30,6 @@ class ClassMap:
 
     index: np.ndarray  # int32 (frames, rows, columns)
     table: np.ndarray  # float32 (entries, classes)
-
-    def hard(self) -> np.ndarray:
-        """Each pixel's likeliest class."""
-        return self.table.argmax(axis=1)[self.index]
 
     def planes(self, frame: int, stride: int = 1) -> Planes:
         """Mean memberships of blocks of `stride` pixels square."""
@@ -62,31 +57,26 @@ class ClassMap:
         return np.bitwise_or.reduceat(1 << classes.astype(np.int64), starts[:-1])
 
 
-def map_classes(
-    clusters: Clusters, settings: RegionSettings, stack: np.ndarray | None = None
-) -> ClassMap:
-    """The class map of the clustered stack or, in the same classes, of another `stack`."""
+def map_classes(clusters: Clusters, settings: RegionSettings) -> ClassMap:
+    """The class map of the stack that was clustered."""
     options, bits = settings.classes, settings.clustering.colour_bits
-    palette, points = clusters.palette, clusters.points
-    if stack is not None:
-        palette = make_palette(stack, bits)
-        points = convert(palette.rgb, settings.clustering.colour_space)
     if options.membership == "gaussian":
-        table = gaussian_memberships(clusters, points)
+        table = gaussian_memberships(clusters)
     else:
         # A histogram with a bin for each palette entry is the hard map.
         bins = (options.red_bins, options.green_bins, options.blue_bins)
         bins = (2**bits,) * 3 if options.membership == "hard" else bins
-        table = back_project(clusters, palette, points, bins)
-    return ClassMap(palette.index, table.astype(np.float32, copy=False))
+        table = back_project(clusters, bins)
+    return ClassMap(clusters.palette.index, table.astype(np.float32, copy=False))
 
 
-def gaussian_memberships(clusters: Clusters, points: np.ndarray) -> np.ndarray:
+def gaussian_memberships(clusters: Clusters) -> np.ndarray:
     """Equations 4.18 and 4.19 (Wang et al.), in logarithms."""
+    points = clusters.points
     logs = np.empty((len(points), len(clusters.centres)))
     for number, centre in enumerate(clusters.centres):
         own = clusters.labels == number
-        counts, offsets = clusters.palette.counts[own], clusters.points[own] - centre
+        counts, offsets = clusters.palette.counts[own], points[own] - centre
         covariance = np.einsum("n,ni,nj->ij", counts / counts.sum(), offsets, offsets)
         covariance += _RIDGE * np.eye(3)
         away = points - centre
@@ -97,23 +87,14 @@ def gaussian_memberships(clusters: Clusters, points: np.ndarray) -> np.ndarray:
     return odds / odds.sum(axis=1, keepdims=True)
 
 
-def back_project(
-    clusters: Clusters, palette: Palette, points: np.ndarray, bins: tuple[int, int, int]
-) -> np.ndarray:
+def back_project(clusters: Clusters, bins: tuple[int, int, int]) -> np.ndarray:
     """Equation 4.18 with RGB histograms: a class's share of the pixels in each colour's bin."""
-    both = np.vstack([clusters.palette.rgb, palette.rgb])
-    keys = np.ravel_multi_index(tuple((both * bins / 256).astype(int).T), bins)
-    used = np.cumsum(np.bincount(keys) > 0) - 1
-    known, asked = np.split(used[keys], [len(clusters.labels)])
-    shape = (used[-1] + 1, len(clusters.centres))
-    cells = known * shape[1] + clusters.labels
+    keys = np.ravel_multi_index(tuple((clusters.palette.rgb * bins / 256).astype(int).T), bins)
+    used, which = np.unique(keys, return_inverse=True)
+    shape = len(used), len(clusters.centres)
+    cells = which * shape[1] + clusters.labels
     histograms = np.bincount(cells, clusters.palette.counts, np.prod(shape)).reshape(shape)
-    totals = histograms.sum(axis=1)
-    table = (histograms / np.maximum(totals, 1)[:, None]).astype(np.float32)[asked]
-    unseen = np.flatnonzero(totals[asked] == 0)
-    if len(unseen):
-        table[unseen, nearest(points[unseen], clusters.centres)] = 1
-    return table
+    return (histograms / histograms.sum(axis=1, keepdims=True)).astype(np.float32)[which]
 
 
 @njit(cache=True, nogil=True)

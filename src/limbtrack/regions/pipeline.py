@@ -48,7 +48,7 @@ def run_stages(stack: np.ndarray, settings: RegionSettings, whole: bool = False)
         hierarchy = merge_histograms(splitting.labels, classes, settings.merging, whole)
     else:
         assert edges
-        hierarchy = merge_by_contrast(splitting, clusters.palette, classes, edges, settings)
+        hierarchy = merge_by_contrast(splitting, clusters.palette, classes, edges, settings.merging)
     return Stages(clusters, classes, splitting, hierarchy)
 
 
@@ -58,8 +58,3 @@ def build_hierarchy(
     """All the merges of one picture or crop, at its own size, down to a single region."""
     hierarchy = run_stages(picture[None], settings, whole=True).hierarchy
     return replace(hierarchy, labels=hierarchy.labels[0])
-
-
-def class_map(picture: np.ndarray, settings: RegionSettings = PRESETS["default"]) -> ClassMap:
-    """The class map of one picture. `map_classes` puts other pictures in the same classes."""
-    return map_classes(cluster(picture[None], settings), settings)

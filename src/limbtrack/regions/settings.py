@@ -183,10 +183,16 @@ class SplittingSettings(Entry):
 class MergingSettings(Entry):
     criterion: Literal["contrast", "joint", "histogram"] = Field(
         default="contrast",
-        description="contrast (the table below), joint (the thesis' ranks) or histogram (JSEG's).",
+        description="contrast (an absolute cost), joint (the thesis' ranks) or histogram (JSEG's).",
     )
     fewest_regions: int = Field(
         default=1, ge=1, le=10_000, description="Merging stops when this many regions are left."
+    )
+    contrast_limit: float = Field(
+        default=-1.8,
+        ge=-50,
+        le=50,
+        description="contrast: merging stops at this cost. Higher gives fewer regions.",
     )
     first_cycles: int = Field(
         default=30, ge=0, le=10_000, description="joint: merges of the first pass."
@@ -217,28 +223,6 @@ class MergingSettings(Entry):
         return alpha
 
 
-def _power(value: float, of: str) -> float:
-    return Field(default=value, ge=0, le=10, description=f"Weight of {of}.")
-
-
-class ContrastSettings(Entry):
-    limit: float = Field(
-        default=-1.8,
-        ge=-50,
-        le=50,
-        description="Merging stops at this cost. Higher gives fewer regions.",
-    )
-    gradient: float = _power(2.2, "the gradient on the border, over that of its surroundings")
-    fine_j: float = _power(0.18, "J at scale 1 on the border")
-    coarse_j: float = _power(0.26, "J at scale 3 on the border")
-    classes: float = _power(0.18, "the difference between the regions' class histograms")
-    chroma: float = _power(0.2, "the difference between their red-green histograms")
-    texture: float = _power(0.25, "the difference between their gradient histograms")
-    smaller: float = _power(0.16, "the smaller region's size")
-    larger: float = _power(0.3, "the larger region's size")
-    embrace: float = _power(1.7, "the border's share of the shorter outline, which lowers the cost")
-
-
 class StagePictureSettings(Entry):
     tint: float = Field(
         default=0.9,
@@ -265,9 +249,6 @@ class RegionSettings(Entry):
     )
     merging: MergingSettings = Field(
         default=MergingSettings(), description="Stage 4: merging regions."
-    )
-    contrast: ContrastSettings = Field(
-        default=ContrastSettings(), description="Stage 4: the cost of merging by contrast."
     )
     stage_pictures: StagePictureSettings = Field(
         default=StagePictureSettings(), description="The pictures of `limbtrack inspect`."

@@ -16,11 +16,7 @@ def settings_in_use(settings: Settings) -> dict[str, Any]:
     """Those on which the results of the chosen method depend."""
     tables = {"fusion", "sam"} if settings.method == "sam" else {settings.method}
     if settings.method == "thesis":
-        unused = {
-            "stage_pictures": True,
-            "hashing": not settings.hashing.enabled,
-            "contrast": settings.merging.criterion != "contrast",
-        }
+        unused = {"stage_pictures": True, "hashing": not settings.hashing.enabled}
         tables = {table for table in RegionSettings.model_fields if not unused.get(table)}
     return settings.model_dump(include={"method", *tables})
 

@@ -30,7 +30,7 @@ _SHORTEST_GAP = 4
 _DOUBT_WHILE_LOST = 0.1
 _COST_OF_A_PART = 0.4  # of a key frame with one part, for each further one
 
-_load = lru_cache(maxsize=1)(Network)  # A batch makes a tracker for each video.
+_load = lru_cache(maxsize=1)(Network)  # The page and `compare` make several trackers.
 
 
 class SamTracker:
