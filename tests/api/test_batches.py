@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -123,36 +124,77 @@ def until(condition):
     return found
 
 
-@needs_dask
-@pytest.mark.filterwarnings("ignore:.*no workers yet")
-def test_a_cluster_outlives_a_killed_worker(tmp_path):
-    clip = DiscClip(frames=300)
-    video = clip.save(tmp_path / "clip.mp4")
-    projects = [marked(tmp_path / "study" / name, clip, video) for name in "ab"]
+@pytest.fixture
+def cluster(tmp_path):
+    """The address of a real scheduler on loopback, and a function that starts a worker."""
     contact = tmp_path / "scheduler.json"
     with ExitStack() as stack:
 
-        def dask(*words):
+        def dask(*words, **variables):
             local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
             command = [sys.executable, "-m", "dask", *words, *local]
-            process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+            process = subprocess.Popen(
+                command, stderr=subprocess.DEVNULL, env=os.environ | variables
+            )
+            stack.enter_context(process)
             stack.callback(process.kill)
             return process
+
+        def worker(stalling=False):
+            options = "--nthreads", "1", "--no-nanny", "--local-directory", tmp_path
+            if not stalling:
+                return dask("worker", address, *options)
+            (tmp_path / "sitecustomize.py").write_text(STALL_AFTER_A_SAVE)
+            return dask("worker", address, *options, PYTHONPATH=str(tmp_path))
 
         dask("scheduler", "--port", "0", "--scheduler-file", contact)
         until(lambda: contact.exists() and contact.read_text().endswith("}"))
         address = json.loads(contact.read_text())["address"]
-        options = "--nthreads", "1", "--no-nanny", "--local-directory", tmp_path
-        doomed = dask("worker", address, *options)
-        threads = ThreadPoolExecutor(1)
-        study = threads.submit(
-            limbtrack.batch, tmp_path / "study", tmp_path / "out", scheduler=address
-        )
-        # The second joins only now, so that the first is surely at work when it is killed.
-        until(lambda: study.done() or any(project.activity().running for project in projects))
-        dask("worker", address, *options)
-        assert any(project.pending() for project in projects)
-        doomed.kill()
-        assert study.result(timeout=180).failures == {}
+        yield address, worker
+
+
+# So that a recording is surely part-way, however fast the machine.
+STALL_AFTER_A_SAVE = """
+import sys, time
+if "limbtrack.api.batch_worker" in sys.orig_argv:
+    from limbtrack.project.running import loop
+    save, loop.SAVE_EVERY_S = loop.RunLoop._save, 0
+    loop.RunLoop._save = lambda *arguments: (save(*arguments), time.sleep(600))
+"""
+
+
+def is_part_way(project):
+    return project.activity().running and project.activity().done > 0
+
+
+@needs_dask
+@pytest.mark.filterwarnings("ignore:.*no workers yet")
+def test_a_cluster_outlives_a_killed_worker(cluster, clip, clip_file, tmp_path):
+    address, worker = cluster
+    projects = [marked(tmp_path / "study" / name, clip, clip_file) for name in "ab"]
+    doomed = worker(stalling=True)
+    study = ThreadPoolExecutor(1).submit(
+        limbtrack.batch, tmp_path / "study", tmp_path / "out", scheduler=address
+    )
+    until(lambda: study.done() or any(map(is_part_way, projects)))
+    worker()
+    assert any(project.pending() for project in projects)
+    doomed.kill()
+    assert study.result(timeout=180).failures == {}
     assert {row["recording"] for row in table(study.result().summary)} == {"a", "b"}
     assert_same_results(*projects)
+
+
+@needs_dask
+def test_a_clusters_recordings_stop_with_their_batch(cluster, clip, clip_file, tmp_path):
+    address, worker = cluster
+    project = marked(tmp_path / "anna", clip, clip_file)
+    worker(stalling=True)
+    words = "batch", project.folder, "-o", tmp_path / "out", "--scheduler", address
+    with subprocess.Popen([sys.executable, "-m", "limbtrack", *words]) as batch:
+        try:
+            until(lambda: is_part_way(project))
+        finally:
+            batch.kill()
+    until(lambda: not project.activity().running)
+    assert project.pending()

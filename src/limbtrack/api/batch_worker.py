@@ -12,6 +12,7 @@ import threading
 import time
 import traceback
 import warnings
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, TextIO
@@ -43,7 +44,16 @@ class Outcome:
     failure: str | None = None
 
 
-def run_apart(job: Job, cancelled: threading.Event | None = None) -> Outcome:
+def run_on_cluster(job: Job) -> Outcome:
+    """Dask cannot interrupt a task. It marks it cancelled, such as when its batch has gone."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+    return run_apart(job, lambda: task.state == "cancelled")
+
+
+def run_apart(job: Job, is_cancelled: Callable[[], bool]) -> Outcome:
     """Do `job` in a new process with one thread, which ends if this one does."""
     command = [sys.executable, "-P", "-m", __name__, json.dumps(asdict(job))]
     environment = os.environ | dict.fromkeys(_THREAD_LIMITS, "1")
@@ -57,7 +67,7 @@ def run_apart(job: Job, cancelled: threading.Event | None = None) -> Outcome:
                 env=environment,
             ) as process:
                 for line in process.stdout or ():
-                    if cancelled and cancelled.is_set():
+                    if is_cancelled():
                         process.kill()
                         return Outcome(failure="cancelled")
                     if line.startswith(b"{") and line.endswith(b"\n"):

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from limbtrack.api.batch_worker import Job, Outcome, run_apart
+from limbtrack.api.batch_worker import Job, Outcome, run_apart, run_on_cluster
 from limbtrack.api.exporting import parse_kinds
 from limbtrack.errors import InputError, warn
 from limbtrack.exports.spreadsheet import write_csv
@@ -141,7 +141,7 @@ def _local(jobs: int | None) -> Iterator[Submit]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     cancelled, threads = threading.Event(), ThreadPoolExecutor(jobs or cores)
     try:
-        yield lambda job: threads.submit(run_apart, job, cancelled)
+        yield lambda job: threads.submit(run_apart, job, cancelled.is_set)
     finally:
         cancelled.set()
         threads.shutdown(cancel_futures=True)
@@ -160,7 +160,7 @@ def _cluster(address: str) -> Iterator[Submit]:
     with client:
         if not client.nthreads():
             warn(f"{address}: the scheduler has no workers yet; waiting for one")
-        yield partial(client.get_executor(pure=False).submit, run_apart)
+        yield partial(client.get_executor(pure=False).submit, run_on_cluster)
 
 
 def _run(
