@@ -1,8 +1,18 @@
 import subprocess
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from tests.clips import FPS, ColourTracker, DiscClip
+
+settings.register_profile(
+    "alike on every machine",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("alike on every machine")
 
 
 @pytest.fixture(scope="session")

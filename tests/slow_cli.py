@@ -1,20 +1,27 @@
-"""`limbtrack` with the colour tracker, slowed and saving often, for tests that interrupt it."""
+"""`limbtrack` with the colour tracker, saving often, for tests that interrupt it.
+
+It stalls after a few frames, so that it is still at work however late the interruption comes.
+"""
 
 import time
+from itertools import count
 
-import limbtrack.project.running.loop
 from limbtrack.cli.main import main
+from limbtrack.project.running import loop
 from tests.clips import ColourTracker
+
+MOST_FRAMES = 50
+_frames = count(1)
 
 
 class SlowTracker(ColourTracker):
     def track(self, sweep):
         for stretch in super().track(sweep):
-            time.sleep(0.01)
+            time.sleep(0.01 if next(_frames) <= MOST_FRAMES else 600)
             yield stretch
 
 
 if __name__ == "__main__":
-    limbtrack.project.running.loop.make_tracker = SlowTracker
-    limbtrack.project.running.loop.SAVE_EVERY_S = 0.02
+    loop.make_tracker = SlowTracker
+    loop.SAVE_EVERY_S = 0.02
     main()

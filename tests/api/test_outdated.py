@@ -37,6 +37,17 @@ def test_a_run_from_the_page_sets_them_aside_too(tracked, clip):
     assert outdated_kinds(tracked) == ["tracks"]
 
 
+def test_an_interrupted_run_has_set_them_aside(tracked, clip):
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    export(tracked, "tracks")
+    tracked.edit_marks(lambda _: clip.marks(20))
+    with pytest.raises(KeyboardInterrupt):
+        tracked.track(interrupt)
+    assert outdated_kinds(tracked) == ["tracks"]
+
+
 def test_a_run_that_changes_nothing_moves_nothing(tracked, clip_file, cli, tmp_path):
     export(tracked, "masks", "measures")
     moved = shutil.copy(clip_file, tmp_path / "moved.mp4")

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -42,16 +43,21 @@ def project(video, marks, tmp_path):
     return Project.create(tmp_path / "project", video, marks)
 
 
+@contextmanager
 def start(*words, prefix=(), **options):
     command = [*prefix, sys.executable, "-m", "tests.slow_cli", *map(str, words)]
-    return subprocess.Popen(
+    with subprocess.Popen(
         command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
-    )
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
-def wait_for_a_save(project, process):
-    revision = project.activity().results_revision
-    while project.activity().results_revision == revision:
+def wait_for_a_save(project, process, since=0):
+    """Of more than `since` frames."""
+    while project.activity().done <= since:
         assert process.poll() is None, process.communicate()
         time.sleep(0.01)
 
@@ -66,8 +72,9 @@ def assert_resumes(project, video, marks):
 def test_kills_lose_nothing(project, video, marks, colour_tracker):
     chance = random.Random(1)
     for _ in range(4):
+        done = project.activity().done
         with start("track", project.folder) as process:
-            wait_for_a_save(project, process)
+            wait_for_a_save(project, process, done)
             time.sleep(chance.uniform(0, 0.4))
             process.kill()
         assert not project.activity().running
@@ -146,7 +153,7 @@ def test_a_read_only_project_is_explained(project, as_a_user, command):
 def test_kernels_run_from_a_read_only_install(as_a_user, tmp_path, home_mode):
     package, home = tmp_path / "limbtrack", tmp_path / "home"
     package.mkdir()
-    for module in Path(limbtrack.__file__).parent.glob("*.py"):
+    for module in Path(limbtrack.__file__).parent.glob("*.py*"):
         shutil.copy(module, package)
     (package / "probe.py").write_text("import numba\n@numba.njit(cache=True)\ndef f(): return 7")
     package.chmod(0o555)

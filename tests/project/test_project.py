@@ -159,7 +159,7 @@ def test_a_folder_with_something_else_is_left_alone(clip_file, tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-@pytest.mark.parametrize(("name", "allowed"), [("take.mp4", True), ("overlay.mp4", False)])
+@pytest.mark.parametrize(("name", "allowed"), [("take.mp4", True), ("Overlay.MP4", False)])
 def test_the_video_may_lie_in_the_folder_where_no_export_lands(clip_file, tmp_path, name, allowed):
     video = shutil.copy(clip_file, tmp_path / name)
     if allowed:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations, count
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -23,6 +24,14 @@ SIZE = 64, 48
 @pytest.fixture(scope="module")
 def clip():
     return DiscClip(frames=100, size=SIZE)
+
+
+@pytest.fixture(autouse=True)
+def clock(monkeypatch):
+    """The loop's clock stands still, so that a slow machine saves no more often than a fast one."""
+    clock = SimpleNamespace(seconds=0.0)
+    monkeypatch.setattr("limbtrack.project.running.loop.monotonic", lambda: clock.seconds)
+    return clock
 
 
 @pytest.fixture
@@ -283,6 +292,17 @@ def test_stopping_and_resuming_changes_nothing(make, clip):
         rounds += 1
     assert rounds > 10
     assert_same_results(project, make(*marks))
+
+
+def test_at_most_a_second_of_work_is_unsaved(make, clip, clock):
+    project, unsaved = make(clip.mark("head", 0), track=False), []
+
+    def tick(done, total):
+        clock.seconds = done / 8
+        unsaved.append(done - project.timeline(100).tracked.sum())
+
+    project.track(tick)
+    assert max(unsaved) == 8
 
 
 def test_a_finished_project_keeps_no_room_for_the_trackers_state(

@@ -7,6 +7,7 @@ from limbtrack.errors import InputError
 from limbtrack.project.database import FILE_NAME
 
 _LITTER = ("Thumbs.db", "desktop.ini", FILE_NAME)  # the last: another process is making it
+# What exports write, and a video or a marks file might be called. Windows and macOS ignore case.
 _WRITTEN_NAMES = ("overlay.mp4", "silhouettes.mp4", "masks", "marks", "masks_coco.json")
 
 
@@ -16,7 +17,7 @@ def check_vacant(folder: Path, allowed: Iterable[Path]) -> None:
         return
     if not folder.is_dir():
         raise InputError(f"{folder}: a file, and the project needs a folder")
-    inputs = {path.resolve() for path in allowed if path.name not in _WRITTEN_NAMES}
+    inputs = {path.resolve() for path in allowed if path.name.lower() not in _WRITTEN_NAMES}
     for path in sorted(folder.iterdir()):
         if not (path.name.startswith(".") or path.name in _LITTER or path.resolve() in inputs):
             raise InputError(

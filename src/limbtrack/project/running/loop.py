@@ -53,19 +53,23 @@ class RunLoop:
             with self._store.writing():
                 self._store.set_fact("stop", None)
                 self._done = self._store.fact("progress", {}).get("done", 0)
+            self._set_aside_exports()  # also now, since the run may be killed
             while sweep := self._next_sweep():
                 if self._stopped:
                     break
                 self._follow(*sweep)
-            # Whoever is exporting sets them aside when done.
-            with suppress(InputError), exclusive(self._project.folder, "exporting", patience_s=0):
-                set_aside_outdated(self._project)
+            self._set_aside_exports()
             if sweep:
                 return False
             self._store.shrink()
         if self._progress and self._done:
             self._progress(self._done, self._done)
         return True
+
+    def _set_aside_exports(self) -> None:
+        # Whoever is exporting sets them aside when done.
+        with suppress(InputError), exclusive(self._project.folder, "exporting", patience_s=0):
+            set_aside_outdated(self._project)
 
     def _next_sweep(self) -> tuple[Tracker, Sweep, Settler] | None:
         project, store = self._project, self._store
