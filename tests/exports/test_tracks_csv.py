@@ -10,7 +10,7 @@ from limbtrack.model import Status, Tracks
 
 
 def test_the_table_holds_the_tracks(tracked, monkeypatch):
-    monkeypatch.setattr(tracks_csv, "_FRAMES_AT_ONCE", 7)
+    monkeypatch.setattr(tracks_csv, "FRAMES_AT_ONCE", 7)
     table, tracks = pd.read_csv(tracks_csv.write(tracked)), tracked.tracks()
     assert ",".join(table) == "frame,time_s,name,status,x_px,y_px,area_px,angle_deg,confidence"
     assert table.frame.tolist() == np.repeat(range(40), 3).tolist()
@@ -28,7 +28,7 @@ def test_names_are_kept_and_lost_rows_are_empty():
     tracks = Tracks(
         names, (), np.array([3]), np.array([0.1]), np.ones((1, 5, 2)), status, *[ones] * 3
     )
-    assert list(csv.reader(tracks_csv.lines(tracks))) == [
+    assert list(csv.reader(tracks_csv.track_lines(tracks).decode().splitlines(True))) == [
         ["3", "0.100000", name, "lost", *[""] * 5] for name in ("'=1+1", *names[1:])
     ]
 

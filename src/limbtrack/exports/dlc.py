@@ -1,15 +1,14 @@
 """Positions in DeepLabCut's CSV form, which most pose tools read."""
 
-import csv
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
 from limbtrack.errors import warn
-from limbtrack.exports.exchange import format_rows
+from limbtrack.exports.columns import number_lines
 from limbtrack.exports.recording import stored_definitions, track_source
-from limbtrack.exports.spreadsheet import text_cell
+from limbtrack.exports.spreadsheet import csv_line
 from limbtrack.files import explained, whole_file
 from limbtrack.model import Progress
 from limbtrack.motion.shelf import Shelf
@@ -34,20 +33,20 @@ def write(project: Project, progress: Progress | None = None) -> Path:
     def columns(rows: slice) -> list[np.ndarray]:
         found = [np.arange(rows.start, rows.stop)]
         for name in names:
-            found.append(timeline.resample(tracks.positions[name], times[rows]))
+            found.extend(timeline.resample(tracks.positions[name], times[rows]).T)
             found.append(np.nan_to_num(timeline.resample(tracks.confidence[name], times[rows])))
         return found
 
     header = [
         ["scorer", *["limbtrack"] * 3 * len(names)],
-        ["bodyparts", *(text_cell(name) for name in names for _ in range(3))],
+        ["bodyparts", *(name for name in names for _ in range(3))],
         ["coords", *["x", "y", "likelihood"] * len(names)],
     ]
     decimals = [0] + [3] * 3 * len(names)
     path = project.folder / "tracks_dlc.csv"
-    with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows(header)
-        file.writelines(format_rows(len(times), columns, decimals, ",", "", progress))
+    with whole_file(path) as draft, draft.open("wb") as file:
+        file.writelines(csv_line(row).encode() for row in header)
+        file.writelines(number_lines(len(times), columns, decimals, ",", "", progress))
     if np.abs(tracks.times * timeline.rate - tracks.frames).max() > 0.25:
         warn(f"{path}: its rows are not the video's frames; read it at {timeline.rate:.6g} fps")
     return path

@@ -1,19 +1,16 @@
-"""What the exchange formats share: their axes, their names, and rows of numbers."""
+"""What the exchange formats share: their units, axes and names."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from limbtrack.errors import InputError
 from limbtrack.exports.recording import Recording, measured
-from limbtrack.model import Progress
 from limbtrack.motion.measurements import Measurements
-from limbtrack.motion.shelf import blocks
 
 _LONGEST_LABEL = 60
-_CELLS_AT_ONCE = 200_000
 
 
 def measured_in_metres(recording: Recording, kind: str) -> Measurements:
@@ -51,20 +48,3 @@ def plain_labels(names: Sequence[str], fallback: str, taken: Sequence[str] = ())
         used.add(label.casefold())
         labels.append(label)
     return labels
-
-
-def format_rows(
-    count: int,
-    columns: Callable[[slice], Sequence[np.ndarray]],
-    decimals: Sequence[int],
-    separator: str,
-    missing: str,
-    progress: Progress | None = None,
-) -> Iterator[str]:
-    """Lines of numbers, many at a time: an hour has millions, too many to format one by one."""
-    line = separator.join(f"%.{places}f" for places in decimals) + "\n"
-    for rows in blocks(count, _CELLS_AT_ONCE // max(len(decimals), 100)):
-        block = np.column_stack(columns(rows))
-        yield (line * len(block) % tuple(block.ravel().tolist())).replace("nan", missing)
-        if progress:
-            progress(rows.stop, count)

@@ -1,14 +1,13 @@
 """`measures.csv`, a row for each frame, and `measures_summary.csv` with the statistics."""
 
-import csv
 import math
 from pathlib import Path
 
 import numpy as np
 
-from limbtrack.exports.exchange import format_rows
+from limbtrack.exports.columns import number_lines
 from limbtrack.exports.recording import Recording, measured
-from limbtrack.exports.spreadsheet import text_cell, write_csv
+from limbtrack.exports.spreadsheet import csv_line, write_csv
 from limbtrack.files import whole_file
 from limbtrack.model import Progress
 from limbtrack.motion.statistics import SUMMARY_COLUMNS
@@ -32,9 +31,9 @@ def write(project: Recording, progress: Progress | None = None) -> Path:
         return list(measurements.table(rows).values())
 
     path = project.folder / "measures.csv"
-    with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerow(map(text_cell, table))
-        file.writelines(format_rows(len(measurements.times), columns, decimals, ",", "", progress))
+    with whole_file(path) as draft, draft.open("wb") as file:
+        file.write(csv_line(table).encode())
+        file.writelines(number_lines(len(measurements.times), columns, decimals, ",", "", progress))
         write_csv(project.folder / ALSO_WRITES[0], SUMMARY_COLUMNS, summary)
     return path
 

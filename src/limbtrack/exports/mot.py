@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from limbtrack.errors import InputError
-from limbtrack.exports.exchange import format_rows, plain_labels
+from limbtrack.exports.columns import number_lines
+from limbtrack.exports.exchange import plain_labels
 from limbtrack.exports.recording import Recording, measured
 from limbtrack.files import whole_file
 from limbtrack.model import Progress
@@ -36,7 +37,7 @@ def write(project: Recording, progress: Progress | None = None) -> Path:
 
     count, decimals = len(measurements.times), [6] + [4] * len(angles)
     path = project.folder / "angles.mot"
-    with whole_file(path) as draft, draft.open("w", encoding="ascii", newline="") as file:
-        file.write("\n".join(header) + "\n")
-        file.writelines(format_rows(count, columns, decimals, "\t", "NaN", progress))
+    with whole_file(path) as draft, draft.open("wb") as file:
+        file.writelines(f"{line}\n".encode("ascii") for line in header)
+        file.writelines(number_lines(count, columns, decimals, "\t", "NaN", progress))
     return path

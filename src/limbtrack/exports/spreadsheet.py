@@ -1,6 +1,7 @@
 """CSV in which users' text stays text when a spreadsheet opens it."""
 
 import csv
+import io
 import math
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,6 +14,12 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 def text_cell(text: str) -> str:
     """`text`, behind an apostrophe if a spreadsheet would take it for a formula."""
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+def csv_line(texts: Iterable[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(map(text_cell, texts))  # its own "\r\n" makes it quote both
+    return line.getvalue().removesuffix("\r\n") + "\n"
 
 
 def write_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[object]]) -> Path:

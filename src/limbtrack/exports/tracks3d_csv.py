@@ -4,27 +4,21 @@ from pathlib import Path
 
 import numpy as np
 
-from limbtrack.exports.tracks_csv import quoted
+from limbtrack.exports.columns import lines, number_cells
+from limbtrack.exports.tracks_csv import FRAMES_AT_ONCE, frame_time_name
 from limbtrack.files import whole_file
 from limbtrack.model import Tracks
+from limbtrack.motion.shelf import blocks
 
-HEADER = "frame,time_s,name,x_m,y_m,z_m,cameras,error_px"
-_FRAMES_AT_ONCE = 2000
+HEADER = b"frame,time_s,name,x_m,y_m,z_m,cameras,error_px\n"
 
 
 def write_tracks3d(path: Path, tracks: Tracks, cameras: np.ndarray, errors: np.ndarray) -> None:
-    names = [quoted(name) for name in tracks.names]
-    with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        file.write(HEADER + "\n")
-        for start in range(0, len(tracks.frames), _FRAMES_AT_ONCE):
-            some = np.s_[start : start + _FRAMES_AT_ONCE]
-            values = np.dstack([tracks.positions[some], cameras[some], errors[some]]).tolist()
-            moments = zip(tracks.frames[some].tolist(), tracks.times[some].tolist(), strict=True)
-            for (frame, time), rows in zip(moments, values, strict=True):
-                moment = f"{frame},{time:.6f}"
-                file.writelines(
-                    f"{moment},{name},{x:z.5f},{y:z.5f},{z:z.5f},{int(count)},{error:.2f}\n"
-                    if count
-                    else f"{moment},{name},,,,0,\n"
-                    for name, (x, y, z, count, error) in zip(names, rows, strict=True)
-                )
+    with whole_file(path) as draft, draft.open("wb") as file:
+        file.write(HEADER)
+        for rows in blocks(len(tracks.frames), FRAMES_AT_ONCE):
+            values = np.dstack([tracks.positions[rows], errors[rows]])
+            values[cameras[rows] == 0] = np.nan
+            cells = [number_cells(values[..., axis], 5) for axis in range(3)]
+            cells += [number_cells(cameras[rows], 0), number_cells(values[..., 3], 2)]
+            file.write(lines([*frame_time_name(tracks, rows), *cells]))

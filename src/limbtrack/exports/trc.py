@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from limbtrack.exports.exchange import format_rows, measured_in_metres, plain_labels, y_up
+from limbtrack.exports.columns import number_lines
+from limbtrack.exports.exchange import measured_in_metres, plain_labels, y_up
 from limbtrack.exports.recording import Recording
 from limbtrack.files import whole_file
 from limbtrack.model import Progress
@@ -36,10 +37,10 @@ def write(project: Recording, progress: Progress | None = None) -> Path:
     def columns(rows: slice) -> list[np.ndarray]:
         positions = y_up(measurements, [path[rows] for path in measurements.paths.values()])
         numbers = np.arange(rows.start, rows.stop) + 1
-        return [numbers, times[rows], positions.reshape(len(numbers), -1)]
+        return [numbers, times[rows], *positions.reshape(len(numbers), -1).T]
 
     decimals = [0] + [6] * (1 + 3 * len(labels))
-    with whole_file(path) as draft, draft.open("w", encoding="ascii", newline="") as file:
-        file.write("\n".join(header) + "\n")
-        file.writelines(format_rows(len(times), columns, decimals, "\t", "NaN", progress))
+    with whole_file(path) as draft, draft.open("wb") as file:
+        file.writelines(f"{line}\n".encode("ascii") for line in header)
+        file.writelines(number_lines(len(times), columns, decimals, "\t", "NaN", progress))
     return path
