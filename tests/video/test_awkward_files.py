@@ -72,8 +72,10 @@ def test_every_way_to_a_frame_gives_the_same_picture(name):
 @pytest.mark.parametrize("name", [name for name in READ if "beep_time" in ANSWERS[name]])
 def test_sound_is_on_the_clock_of_the_pictures(name):
     beep = ANSWERS[name]["beep_time"]
-    assert beep_time(read_sound(FILES / name, 8000), 8000) == pytest.approx(beep, abs=0.003)
-    later = read_sound(FILES / name, 8000, start_s=0.3)
+    with warnings.catch_warnings(action="ignore", category=InputWarning):
+        video = open_video(FILES / name)
+    assert beep_time(read_sound(video, 8000), 8000) == pytest.approx(beep, abs=0.003)
+    later = read_sound(video, 8000, start_s=0.3)
     assert beep_time(later, 8000) == pytest.approx(beep - 0.3, abs=0.003)
 
 

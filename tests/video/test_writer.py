@@ -44,7 +44,7 @@ def test_a_stretch_of_frames_gets_its_own_sound(tmp_path, name, fps):
     with VideoWriter(tmp_path / "out.mp4", source.size, source) as writer:
         for number in range(40, 60):
             writer.write(source.frame(number), source.times[number])
-    blocks = list(read_sound(tmp_path / "out.mp4", 8000))
+    blocks = list(read_sound(open_video(tmp_path / "out.mp4"), 8000))
     rate = fps or 25
     assert beep_time(blocks, 8000) == pytest.approx(10 / rate, abs=0.003)
     assert sum(map(len, blocks)) / 8000 == pytest.approx(20 / rate, abs=0.05)
@@ -60,5 +60,5 @@ def test_the_sound_of_joined_recordings_stays_with_its_pictures(tmp_path):
 
 
 def test_silent_footage_gives_no_blocks(tmp_path):
-    assert not list(read_sound(encode(tmp_path / "a.mp4", frames=range(2)), 8000))
+    assert not list(read_sound(open_video(encode(tmp_path / "a.mp4", frames=range(2))), 8000))
     assert not list(read_sound(open_video(numbered(0)), 8000))

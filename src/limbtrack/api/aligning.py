@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 from limbtrack.cameras.clock import Clock
 from limbtrack.errors import InputError, warn
-from limbtrack.video.base import Source
 from limbtrack.video.protocol import Video
 from limbtrack.video.sound import has_sound, read_sound
 
@@ -28,11 +27,7 @@ def given_clocks(offsets: Sequence[float] | str, count: int) -> list[Clock]:
 
 def clocks_by_sound(videos: Sequence[Video | None], names: Sequence[str]) -> list[Clock]:
     """Cameras whose sound does not settle it are taken to start with the first."""
-    audible = {
-        number: video
-        for number, video in enumerate(videos)
-        if isinstance(video, Source) and has_sound(video)
-    }
+    audible = {number: video for number, video in enumerate(videos) if has_sound(video)}
     clocks = _match(audible) if len(audible) > 1 else {}
     origin = clocks.get(0, Clock())
     clocks = {n: Clock(c.offset - origin.offset, c.rate) for n, c in clocks.items()}
@@ -46,7 +41,7 @@ def clocks_by_sound(videos: Sequence[Video | None], names: Sequence[str]) -> lis
     return [clocks.get(number, Clock()) for number in range(len(videos))]
 
 
-def _match(audible: Mapping[int, Source]) -> dict[int, Clock]:
+def _match(audible: Mapping[int, Video]) -> dict[int, Clock]:
     """Each camera is matched to any that is already placed, since far ones may share little."""
     from limbtrack.motion.alignment import SOUND_RATE, match_onsets, sound_onsets
 

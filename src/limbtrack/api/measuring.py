@@ -177,12 +177,11 @@ def _read_midi(path: Path) -> bytes:
 
 def _align(notes: Notes, path: Path, recording: Recording | None) -> tuple[float, float]:
     from limbtrack.motion.alignment import SOUND_RATE, match_notes, sound_onsets
-    from limbtrack.video.base import Source as Footage
     from limbtrack.video.sound import read_sound
 
     advice = "give offset_s under [midi]: the video's time at the start of the MIDI file"
     video = filmed_by(recording).video() if recording else None
-    heard = sound_onsets(read_sound(video, SOUND_RATE) if isinstance(video, Footage) else ())
+    heard = sound_onsets(read_sound(video, SOUND_RATE))
     if not heard.any():
         raise InputError(f"{path}: there is no sound to align it with; {advice}")
     match = match_notes(heard, notes)

@@ -16,7 +16,6 @@ from limbtrack.model import FrameResult, Progress, Size, Tracks
 from limbtrack.project.documents import VIEW_KEY
 from limbtrack.project.project import Project
 from limbtrack.video.ahead import ahead
-from limbtrack.video.base import Source
 from limbtrack.video.pictures import blank, resized
 from limbtrack.video.writer import VideoWriter
 
@@ -43,10 +42,8 @@ def write_video(project: Project, path: Path, view: View, progress: Progress | N
     frames, times = project.frames(), project.times
     # A view that hides the footage never opens it, so neither its pixels nor its sound can leak.
     video = None if view.hides_footage else project.video()
-    sound = video if isinstance(video, Source) else None
     drawn = ahead(lambda _: _drawn_frames(project, view), repeat(1, len(frames)), _DRAWN_AHEAD)
-    writer = VideoWriter(path, project.size, sound, crf=23, preset="ultrafast")
-    with closing(drawn), writer:
+    with closing(drawn), VideoWriter(path, project.size, video, quick=True) as writer:
         for done, (number, picture) in enumerate(zip(frames, drawn, strict=True), 1):
             writer.write(picture, float(times[number]))
             if progress:

@@ -11,7 +11,6 @@ from limbtrack.exports.drawing import View, draw
 from limbtrack.exports.lettering import name_tag
 from limbtrack.model import Progress, Size
 from limbtrack.project.project import Project
-from limbtrack.video.base import Source
 from limbtrack.video.writer import VideoWriter
 
 _LONGEST_SIDE = 1920
@@ -35,14 +34,13 @@ def write(projects: Mapping[str, Project], path: Path, progress: Progress | None
         cell[: tag.shape[0], : tag.shape[1]] = tag
         tiles.append(cell[_CAPTION:, :width])
 
-    sound = video if isinstance(video, Source) else None
     streams = [project.results() for project in projects.values()]
-    writer = VideoWriter(path, (sheet.shape[1], sheet.shape[0]), sound, crf=23, preset="ultrafast")
+    writer = VideoWriter(path, (sheet.shape[1], sheet.shape[0]), video, quick=True)
     with closing(video.read(frames, (width, height))) as pictures, writer:
         for done, (picture, *results) in enumerate(zip(pictures, *streams, strict=True), 1):
             for tile, result in zip(tiles, results, strict=True):
                 tile[:] = draw(picture, result, colours, _VIEW, size=first.size)
-            writer.write(sheet.copy(), float(times[results[0].frame]))
+            writer.write(sheet, float(times[results[0].frame]))
             if progress:
                 progress(done, len(frames))
     return path

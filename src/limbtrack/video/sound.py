@@ -1,19 +1,16 @@
 """A file's sound, on the clock of its pictures."""
 
-import warnings
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from itertools import chain
-from pathlib import Path
+from typing import TypeGuard
 
 import av
 import numpy as np
 
-from limbtrack.errors import InputWarning
-from limbtrack.video.base import Source
 from limbtrack.video.container import open_container, read_packets
 from limbtrack.video.file import VideoFile
-from limbtrack.video.source import open_video
+from limbtrack.video.protocol import Video
 from limbtrack.video.stamps import LONGEST_PAUSE_S
 
 _SLACK_S = 0.015  # stamps are rounded, so sound is taken as unbroken unless it is further out
@@ -22,7 +19,7 @@ _LEAD_IN_S = 1  # decoders need a few packets to settle after a seek
 _STRETCHES = (1 / 64, 8)  # beyond these, what is left of the sound is of no use
 
 
-def has_sound(video: object) -> bool:
+def has_sound(video: Video | None) -> TypeGuard[VideoFile]:
     return (
         isinstance(video, VideoFile)
         and video.probe.has_sound
@@ -30,23 +27,15 @@ def has_sound(video: object) -> bool:
     )
 
 
-def as_video(video: Source | Path | str) -> Source:
-    if isinstance(video, Source):
-        return video
-    with warnings.catch_warnings(action="ignore", category=InputWarning):
-        return open_video(video)
-
-
 def read_sound(
-    video: Source | Path | str, rate: int, start_s: float = 0.0, stereo: bool = False
+    video: Video | None, rate: int, start_s: float = 0.0, stereo: bool = False
 ) -> Generator[np.ndarray, None, None]:
     """Blocks of float32 samples, (n,) or with `stereo` (2, n); none if there is no sound.
 
     Sample k belongs to the time `start_s + k / rate` of `video.times`: sound before that is cut
     off, and silence fills a late start or a gap.
     """
-    video = as_video(video)
-    if not isinstance(video, VideoFile) or not has_sound(video):
+    if not has_sound(video):
         return
     stored_rate = round(rate * video.stretch)
     start = video.start_s + start_s / video.stretch

@@ -14,14 +14,17 @@ from av.video.reformatter import ColorRange
 
 from limbtrack.files import whole_file
 from limbtrack.model import Size
-from limbtrack.video.base import Source
-from limbtrack.video.sound import as_video, has_sound, read_sound
+from limbtrack.video.protocol import Video
+from limbtrack.video.sound import has_sound, read_sound
 
+X264_THREADS = 2  # fixed, because x264's output depends on it
+# A fixed quantiser spares the analysis that a rate factor needs, a quarter of the time.
+QUICK_X264 = {"qp": "23", "preset": "ultrafast", "g": "60", "deblock": "0:0"}
+_FINE_X264 = {"crf": "18", "preset": "veryfast", "g": "60"}
 _TICKS_A_SECOND = 90_000
 _SOUND_RATE = 48_000
 _BT709 = 1
 _LONE_FRAME_TICKS = _TICKS_A_SECOND // 30
-_THREADS = 2  # fixed, because x264's output depends on it
 _QUICK_AAC = {"aac_coder": "fast", "aac_pns": "0", "aac_tns": "0", "aac_is": "0", "aac_ms": "0"}
 _TO_YUV = np.array(  # BT.709, limited range; the last column is added
     [
@@ -38,21 +41,15 @@ class VideoWriter:
 
     The first picture's time is the start of the file, and the sound of `sound_from` is taken
     from that time on. An odd width or height gains a copy of its last column or row.
-    `crf` and `preset` are x264's: a lower `crf` is better and larger.
+    `quick` is good enough to watch; without it, the video is good enough to track.
     """
 
     def __init__(
-        self,
-        path: Path,
-        size: Size,
-        sound_from: Source | Path | None = None,
-        *,
-        crf: int = 18,
-        preset: str = "veryfast",
+        self, path: Path, size: Size, sound_from: Video | None = None, *, quick: bool = False
     ) -> None:
         self._path, self._size = Path(path), size
-        self._sound_from = None if sound_from is None else as_video(sound_from)
-        self._options = {"crf": str(crf), "preset": preset, "g": "60", "deblock": "0:0"}
+        self._sound_from = sound_from
+        self._options = dict(QUICK_X264 if quick else _FINE_X264)
         self._as_yuv = _YuvConverter(size)
         self._start_s: float | None = None
         self._held: av.VideoFrame | None = None  # until the next time tells how long it lasts
@@ -73,7 +70,7 @@ class VideoWriter:
             codec.time_base = self._pictures.time_base = Fraction(1, _TICKS_A_SECOND)
             codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
             codec.color_range = ColorRange.MPEG
-            codec.thread_type, codec.thread_count = "FRAME", _THREADS
+            codec.thread_type, codec.thread_count = "FRAME", X264_THREADS
             self._sound = None
             if has_sound(self._sound_from):
                 self._sound = self._container.add_stream(
@@ -89,7 +86,7 @@ class VideoWriter:
             raise ValueError(f"a picture of shape {picture.shape} in a {width}x{height} video")
         if self._start_s is None:
             self._start_s = time_s
-            if self._sound and self._sound_from:
+            if self._sound:
                 blocks = read_sound(self._sound_from, _SOUND_RATE, time_s, stereo=True)
                 self._blocks = self._stack.enter_context(closing(blocks))
         frame = self._as_yuv(picture)
