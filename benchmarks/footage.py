@@ -1,7 +1,9 @@
 """Long test videos at little cost: a short loop is encoded once, and its packets are repeated."""
 
 import tempfile
+from collections.abc import Iterator
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -38,6 +40,23 @@ def ultra_hd(seconds: float) -> Path:
     parameters = "keyint=30:scenecut=0:open-gop=0:log-level=none"
     options = {"preset": "ultrafast", "b": "40M", "x265-params": parameters, **_HLG}
     return _repeated(_loop("4k", ULTRA_HD, 30, "libx265", "yuv420p10le", options), seconds, ".mp4")
+
+
+def beginning(video: Path, frames: int, path: Path) -> Path:
+    """A copy of the first packets of `video`."""
+    with av.open(str(video)) as source, av.open(str(path), "w") as container:
+        stream = container.add_stream_from_template(source.streams.video[0])
+        for packet in islice(source.demux(video=0), frames):
+            packet.stream = stream
+            container.mux(packet)
+    return path
+
+
+def decoded(path: Path, count: int | None = None) -> Iterator[av.VideoFrame]:
+    """Decoding alone, which is the limit for whatever reads the video."""
+    with av.open(str(path)) as container:
+        container.streams.video[0].thread_type = "AUTO"
+        yield from islice(container.decode(video=0), count)
 
 
 def _loop(name: str, size: Size, frames: int, codec: str, pixels: str, options: dict) -> Path:

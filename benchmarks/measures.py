@@ -1,4 +1,4 @@
-"""Accuracy from video to angles, alignment of MIDI, and the time that an hour's report takes."""
+"""Accuracy from video to angles, and alignment of MIDI."""
 
 import tempfile
 import time
@@ -10,7 +10,7 @@ import numpy as np
 import limbtrack
 from limbtrack.api.measuring import define_measures, played_notes
 from limbtrack.demo.scene import ANGLES, Scene
-from tests.motion.made import made_project, made_tracks, swaying_parts
+from tests.motion.made import made_project, made_tracks
 from tests.motion.music import improvise, midi_file, perform, save_video
 
 LENGTHS = {
@@ -27,7 +27,6 @@ def run(data: Path | None, quick: bool) -> None:
         for setting in ("home",) if quick else ("home", "laboratory", "studio"):
             whole_chain(Path(name) / setting, Scene(setting=setting))
         midi(Path(name), 20 if quick else 300)
-        long_recording(Path(name) / "long", 300 if quick else 3600)
 
 
 def whole_chain(folder: Path, scene: Scene) -> None:
@@ -86,36 +85,4 @@ def midi(folder: Path, seconds: int) -> None:
         print(
             f"  noise {noise:g} times as loud, offset {offset_s} s: "
             f"every note within {1000 * worst:.1f} ms, in {cpu_s:.1f} s of CPU"
-        )
-
-
-def long_recording(folder: Path, seconds: int) -> None:
-    """Ten noisy parts with gaps over 1080p video; six angles, two distances and four passages."""
-    from benchmarks.footage import full_hd
-
-    video = full_hd(seconds)
-    made_project(folder, swaying_parts(np.arange(seconds * FPS) / FPS, 10), video)
-    parts = [f"part {number}" for number in range(10)]
-    quarter = seconds / 4
-    definitions = {
-        "facing": "right",
-        "scale": {"points": [[0, 0], [400, 0]], "length_m": 1},
-        "angles": [
-            {"name": f"angle {n}", "joint": parts[n : n + 3], "bands": [60, 120]} for n in range(6)
-        ],
-        "distances": [{"name": f"distance {n}", "between": parts[n : n + 2]} for n in range(2)],
-        "passages": [
-            {"name": f"passage {n}", "start_s": n * quarter, "end_s": (n + 1) * quarter}
-            for n in range(4)
-        ],
-    }
-    define_measures(folder, definitions)
-    print(f"{seconds} s of 10 parts")
-    for kinds in "measures report", "report", "trc", "mot", "c3d", "dlc":
-        wall, cpu = time.perf_counter(), time.process_time()
-        paths = limbtrack.export(folder, kinds)
-        print(
-            f"  export {kinds}: {time.perf_counter() - wall:.1f} s "
-            f"({time.process_time() - cpu:.1f} s of CPU), "
-            f"{sum(path.stat().st_size for path in paths) / 1e6:.1f} MB"
         )

@@ -12,7 +12,7 @@ import numpy as np
 import limbtrack
 from benchmarks import footage
 from benchmarks.commands import held_to
-from benchmarks.decoding import decoded
+from benchmarks.footage import decoded
 from limbtrack.demo.scene import PARTS, Scene
 from limbtrack.model import Marks, Mask, PartMark
 

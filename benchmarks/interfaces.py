@@ -1,0 +1,274 @@
+"""Every command and its API call, on small and large inputs, beside the limit for each.
+
+Some rows alone: python -m benchmarks.interfaces overlay report
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import av
+import cv2
+
+import limbtrack
+from benchmarks import footage, recordings
+from benchmarks.commands import LIMBTRACK, held_to
+from benchmarks.recordings import Recording
+from limbtrack.api.exporting import KINDS
+from limbtrack.demo.scene import Scene
+from limbtrack.trackers.pictures import working_size
+from limbtrack.video.writer import QUICK_X264, X264_THREADS
+
+OUT = Path("out")  # what a case writes, which is removed after each run
+_PICTURED = ("masks", "overlay", "silhouettes", "coco")
+_METHODS = "fusion,thesis,camshift"
+
+
+@dataclass(frozen=True)
+class Case:
+    input: str
+    words: Sequence[object] | None  # of the command, if there is one
+    call: Callable[[], object] | None
+    limit: Callable[[], str] | None = None
+
+
+Row = tuple[str, Case | None, Case]  # a job, on a small and on a large input
+
+
+def run(data: Path | None, quick: bool, only: Sequence[str] = ()) -> None:
+    if not hasattr(os, "sched_getaffinity"):
+        print("skipped: it needs a system that can hold a process to one core")
+        return
+    home = Path.cwd()
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
+        os.chdir(scratch)
+        try:
+            _print_table(row for row in _rows(quick) if not only or row[0].split()[0] in only)
+        finally:
+            os.chdir(home)
+
+
+def _print_table(rows: Iterator[Row]) -> None:
+    python, libraries = (
+        _seconds(partial(_spawn, sys.executable, "-c", code))
+        for code in ("", "import av, cv2, pydantic.main, typer")
+    )
+    print("Seconds on two cores / on one. Small is 320x240 for a second, with five parts.")
+    print(f"Python starts in {python:.2f} s, and in {libraries:.2f} s with the libraries.\n")
+    print("| Job | Small: command | API | Large | Command | API | Limit, on two cores |")
+    print("|---|--:|--:|---|--:|--:|---|")
+    for job, small, large in rows:
+        if small and small.call:
+            _seconds(small.call)  # imports and compiles
+        cells = job, *_timed(small), large.input, *_timed(large), large.limit and large.limit()
+        print(f"| {' | '.join(cell or '' for cell in cells)} |", flush=True)
+
+
+def _rows(quick: bool) -> Iterator[Row]:
+    scene, minutes = Scene((320, 240), seconds=1), 1 if quick else 60
+    small = recordings.tracked("", scene.save(Path("small.mp4")), scene, Path("small"))
+    full_hd, ultra_hd = (
+        recordings.tracked(
+            f"{name}, {frames / footage.FPS:.2g} s",
+            footage.beginning(video, frames, Path(f"{name}.mp4")),
+            footage.scene(size),
+            Path(name),
+        )
+        for name, video, size, frames in (
+            ("1080p", footage.full_hd(10), footage.FULL_HD, 15 if quick else 60),
+            ("4K HDR", footage.ultra_hd(4), footage.ULTRA_HD, 3 if quick else 15),
+        )
+    )
+    long = recordings.made_up(minutes, Path("long"))
+
+    def rows(job: str, case: Callable[[Recording], Case], *large: Recording) -> Iterator[Row]:
+        for number, recording in enumerate(large):
+            yield job, None if number else case(small), case(recording)
+
+    yield "--help", None, Case("", ["--help"], None)
+    yield "settings", None, Case("", ["settings"], limbtrack.load_settings)
+    yield from rows("info", _info, long)
+    yield from rows("info --check", partial(_read, step=1), full_hd, ultra_hd)
+    yield from rows("read backward", partial(_read, step=-1), full_hd, ultra_hd)
+    yield from rows("track", _track, full_hd, ultra_hd)
+    for kind in KINDS:
+        large = (full_hd, ultra_hd) if kind in _PICTURED else (long,)
+        yield from rows(kind, partial(_export, kind=kind), *large)
+    yield from rows("measure", _measure, long)
+    yield from rows("report of two", _report, ultra_hd)
+    yield from rows("segment", _segment, full_hd)
+    yield from rows("inspect", _inspect, ultra_hd)
+    yield from rows("compare three", _compare, full_hd)
+    yield from rows("batch of two", _batch, full_hd)
+    yield "demo", _demo(240, 1), _demo(720, 1 if quick else 2)
+    yield "calibrate", _calibrate((640, 360)), _calibrate((960, 540) if quick else (1280, 720))
+    filmed = recordings.filmed_views((320, 240), 1, Path("filmed"))
+    minutes = min(minutes, 10)
+    made_up = recordings.made_up_views(minutes, Path("views"))
+    label = f"{minutes} min, 10 points, `--no-refind`"
+    yield "triangulate", _triangulate("", *filmed, True), _triangulate(label, *made_up, False)
+
+
+def _info(one: Recording) -> Case:
+    return Case(one.label, ["info", one.video], partial(limbtrack.open_video, one.video))
+
+
+def _read(one: Recording, step: int) -> Case:
+    def read() -> None:
+        with limbtrack.open_video(one.video) as video:
+            deque(video.read(range(len(video))[::step], working_size(video.size)), 0)
+
+    words = ["info", one.video, "--check"] if step > 0 else None
+    return Case(one.label, words, read, partial(_decoding, one))
+
+
+def _track(one: Recording) -> Case:
+    words = "track", one.video, "--marks", one.marks, "-o", OUT
+    call = partial(limbtrack.track, one.video, one.marks, OUT)
+    return Case(one.label, words, call, partial(_decoding, one))
+
+
+def _export(one: Recording, kind: str) -> Case:
+    written: list[Path] = []
+
+    def limit() -> str:
+        if kind == "overlay":
+            return f"{_decoding(one)}, {_encoding(written[0])}"
+        return _encoding(written[0]) if kind == "silhouettes" else _copying(written[0])
+
+    words = "export", one.project, kind
+    return Case(one.label, words, lambda: written.extend(limbtrack.export(*words[1:])), limit)
+
+
+def _measure(one: Recording) -> Case:
+    return Case(one.label, None, partial(limbtrack.measure, one.project))
+
+
+def _report(one: Recording) -> Case:
+    both, path = [one.project, one.project], OUT / "both.html"
+    call = partial(limbtrack.compare_report, both, path)
+    return Case(one.label, ["report", *both, "-o", path], call)
+
+
+def _segment(one: Recording) -> Case:
+    call = partial(limbtrack.segment, one.video, OUT)
+    return Case(one.label, ["segment", one.video, "-o", OUT], call, partial(_decoding, one))
+
+
+def _inspect(one: Recording) -> Case:
+    call = partial(limbtrack.inspect, one.video, 0, OUT)
+    return Case(one.label, ["inspect", one.video, "--frame", 0, "-o", OUT], call)
+
+
+def _compare(one: Recording) -> Case:
+    words = "compare", one.project, "--methods", _METHODS, "-o", OUT
+    return Case(
+        one.label, words, partial(limbtrack.compare, one.project, None, OUT, methods=_METHODS)
+    )
+
+
+def _batch(one: Recording) -> Case:
+    """Only the call, which leaves all the work to processes that it starts."""
+
+    def call() -> None:
+        marks = limbtrack.Project.open(one.project).marks()
+        folders = [limbtrack.Project.create(OUT / name, one.video, marks).folder for name in "ab"]
+        assert not limbtrack.batch(folders, OUT / "tables").failures
+
+    return Case(one.label, None, call)
+
+
+def _demo(height: int, seconds: int) -> Case:
+    def call() -> None:
+        limbtrack.run_demo(OUT, Scene((height * 16 // 9 // 2 * 2, height), seconds=seconds))
+
+    words = "demo", "-o", OUT, "--height", height, "--seconds", seconds
+    return Case(f"{height}p, {seconds} s", words, call)
+
+
+def _calibrate(size: tuple[int, int]) -> Case:
+    videos, board = recordings.board_videos(size, 8, Path(f"boards {size[1]}"))
+    path = OUT.with_suffix(".toml")
+    words = "calibrate", *videos, "--board", board, "-o", path
+    call = partial(limbtrack.calibrate, videos, board, path)
+    return Case(f"2 cameras, {size[1]}p, 32 frames", words, call)
+
+
+def _triangulate(label: str, projects: list[Path], calibration: Path, refind: bool) -> Case:
+    option = "--refind" if refind else "--no-refind"
+    words = "triangulate", *projects, "--calibration", calibration, "-o", OUT, option
+    call = partial(limbtrack.triangulate, projects, calibration, OUT, refind=refind)
+    return Case(label, words, call)
+
+
+def _decoding(one: Recording) -> str:
+    return f"decoding {_seconds(lambda: deque(footage.decoded(one.video), 0)):.2f}"
+
+
+def _encoding(path: Path) -> str:
+    frames = [frame.to_ndarray() for frame in footage.decoded(path)]
+
+    def encode() -> None:
+        codec = av.CodecContext.create("libx264", "w")
+        codec.height, codec.width = len(frames[0]) * 2 // 3, frames[0].shape[1]
+        codec.pix_fmt, codec.options = "yuv420p", dict(QUICK_X264)
+        codec.thread_type, codec.thread_count = "FRAME", X264_THREADS
+        for planes in frames:
+            codec.encode(av.VideoFrame.from_numpy_buffer(planes, "yuv420p"))
+        codec.encode(None)
+
+    return f"encoding {_seconds(encode):.2f}"
+
+
+def _copying(path: Path) -> str:
+    def copy() -> None:
+        if path.is_dir():
+            shutil.copytree(path, OUT)
+            return
+        OUT.mkdir()
+        with (OUT / path.name).open("wb") as file:
+            file.write(path.read_bytes())
+            file.flush()
+            os.fsync(file.fileno())
+
+    return f"copying {_seconds(copy):.2f}"
+
+
+def _timed(case: Case | None) -> list[str]:
+    if case is None:
+        return ["", ""]
+    command = case.words and partial(_spawn, *LIMBTRACK, *case.words)
+    return [
+        " / ".join(f"{_seconds(work, cores):.2f}" for cores in (2, 1)) if work else ""
+        for work in (command, case.call)
+    ]
+
+
+def _spawn(*words: object) -> None:
+    done = subprocess.run(list(map(str, words)), capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+
+
+def _seconds(work: Callable[[], object], cores: int = 2) -> float:
+    cv2.setNumThreads(cores)  # its threads may be older than the limit on cores
+    with held_to(cores):
+        started = time.perf_counter()
+        work()
+        seconds = time.perf_counter() - started
+    cv2.setNumThreads(-1)
+    shutil.rmtree(OUT, ignore_errors=True)
+    return seconds
+
+
+if __name__ == "__main__":
+    run(None, False, sys.argv[1:])
