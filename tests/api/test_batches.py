@@ -14,7 +14,7 @@ import pytest
 
 import limbtrack
 from limbtrack.api import batch_worker, batches
-from limbtrack.errors import InputError
+from limbtrack.errors import InputError, InputWarning
 from limbtrack.model import Marks
 from limbtrack.project.project import Project
 from limbtrack.trackers.settings import load_settings
@@ -75,6 +75,32 @@ def test_a_second_run_does_only_what_has_changed(in_this_process, clip, clip_fil
     projects[1].rename("head", "face")
     assert "face" in {row["name"] for row in table(limbtrack.batch(folders, out, jobs=1).summary)}
     assert [job.folder for job in in_this_process[2:]] == [str(folders[1])]
+
+
+def test_projects_are_found_at_any_depth(in_this_process, clip, clip_file, tmp_path):
+    for name in ("anna/week 1", "ben", ".trash/carl"):
+        marked(tmp_path / "study" / name, clip, clip_file)
+    if os.name == "posix":
+        (tmp_path / "study" / "anna" / "all").symlink_to(tmp_path / "study")
+    study = limbtrack.batch(tmp_path / "study", tmp_path / "out", jobs=1)
+    assert (study.recordings, study.failures) == (("week 1", "ben"), {})
+
+
+def test_an_unreadable_folder_is_pointed_out(in_this_process, tracked, tmp_path, monkeypatch):
+    def scandir(path, allowed=os.scandir):
+        if str(path).endswith("lost+found"):
+            raise PermissionError(13, "Permission denied", path)
+        return allowed(path)
+
+    (tmp_path / "lost+found").mkdir()
+    monkeypatch.setattr(os, "scandir", scandir)
+    with pytest.warns(InputWarning, match="found: Permission denied"):
+        assert limbtrack.batch(tmp_path, tmp_path / "out").recordings == ("project",)
+
+
+def test_a_project_may_take_its_own_tables(in_this_process, tracked):
+    for _ in range(2):
+        assert limbtrack.batch(tracked.folder, tracked.folder).recordings == ("project",)
 
 
 def test_the_review_lists_doubts_and_refusals(in_this_process, tmp_path):

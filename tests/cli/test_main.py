@@ -95,6 +95,7 @@ def test_a_warning_is_one_line(cli, clip_file, marks, tmp_path):
         ("track {video} --marks {marks} -o {out} --fps 0", "fps"),
         ("track {out}", "no such file or folder"),
         ("export {out} masks", "not a limbtrack project"),
+        ("export {video} masks", "it is a file"),
         ("export {out} movie", "not a kind of export"),
         ("batch {out} -o {out} --jobs 0", "--jobs"),
     ],

@@ -18,7 +18,7 @@ from limbtrack.errors import InputError, warn
 from limbtrack.exports.spreadsheet import write_csv
 from limbtrack.files import explained, read_toml, whole_file
 from limbtrack.model import Progress
-from limbtrack.project.database import exclusive
+from limbtrack.project.database import FILE_NAME, exclusive
 from limbtrack.project.project import Project
 
 SUMMARY_FILE, REVIEW_FILE = "summary.csv", "review.csv"
@@ -50,7 +50,7 @@ def batch(
 ) -> Study:
     """Finish each project's tracking, measure it, and write two tables into `output`.
 
-    A folder that holds projects stands for them. `jobs` run at once, by default one a core, or
+    A folder stands for all the projects under it. `jobs` run at once, by default one a core, or
     a Dask `scheduler` spreads them over workers that see the same paths. A bad project is listed
     among the failures and the rest go on. Calling again resumes.
     """
@@ -76,17 +76,30 @@ def batch(
 def _find_projects(folders: Iterable[Path | str] | Path | str) -> list[Path]:
     found = []
     for folder in map(Path, [folders] if isinstance(folders, Path | str) else folders):
-        with suppress(OSError):  # what cannot be read is tried, and fails by its name
-            inside = (
-                [] if Project.exists(folder) else sorted(filter(Project.exists, folder.iterdir()))
-            )
-            if inside or (folder / _FINISHED).is_dir():  # `study/*` also names an earlier output
-                found += inside
-                continue
-        found.append(folder)
+        if inside := sorted(_projects_under(folder)):
+            found += inside
+        elif not os.path.isdir(folder / _FINISHED):  # noqa: PTH112 (`study/*` names the output too)
+            found.append(folder)  # It is triangulated, or fails by its name.
     if not found:
         raise InputError("a batch needs at least one project")
     return list(dict.fromkeys(folder.resolve() for folder in found))
+
+
+def _projects_under(top: Path) -> Iterator[Path]:
+    """At any depth, as studies are often filed by pupil and then by week."""
+
+    def unreadable(error: OSError) -> None:
+        if Path(error.filename) != top:
+            warn(f"{error.filename}: {error.strerror}, so any projects in it are left out")
+
+    visited = set()  # links may lead in a circle
+    for folder, inner, files in os.walk(top, onerror=unreadable, followlinks=True):
+        is_new = (place := Path(folder).resolve()) not in visited
+        visited.add(place)
+        if FILE_NAME in files:
+            yield Path(folder)
+        goes_deeper = is_new and FILE_NAME not in files
+        inner[:] = [name for name in inner if goes_deeper and not name.startswith(".")]
 
 
 def _named(folders: list[Path]) -> dict[str, Path]:

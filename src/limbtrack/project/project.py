@@ -100,6 +100,8 @@ class Project:
         """The video is not needed until it is read. `video` points the project at a moved one."""
         if not cls.exists(folder):
             cause = f"it has no {FILE_NAME}" if Path(folder).is_dir() else "no such folder"
+            if Path(folder).is_file():
+                cause = "it is a file, and a project is a folder"
             raise InputError(f"{folder}: not a limbtrack project: {cause}")
         folder = Path(folder).absolute()
         project = cls(folder, Store(folder / FILE_NAME))
