@@ -55,6 +55,8 @@ class Operator:
         self.page, self.size = page, size
 
     def spot(self, x, y):
+        # The picture takes its place on the frame after any change of the layout.
+        self.page.evaluate("new Promise(go => requestAnimationFrame(() => setTimeout(go)))")
         box = self.page.locator(".sheet").bounding_box()
         zoom = box["width"] / self.size[0]
         return box["x"] + (x + 0.5) * zoom, box["y"] + (y + 0.5) * zoom

@@ -59,7 +59,8 @@ def choose(operator, path, button="Choose a video"):
     operator.press("Go")
     # Until then the list is of another test's folder, which has a video of the same name.
     expect(operator.page.get_by_label("Folder", exact=True)).to_have_value(str(path.parent))
-    operator.page.get_by_role("dialog").get_by_text(path.name, exact=True).first.click()
+    with operator.page.expect_event("load"):
+        operator.page.get_by_role("dialog").get_by_text(path.name, exact=True).first.click()
 
 
 def test_open_mark_track_correct_export_and_reload(operator, video, clip):
@@ -108,6 +109,34 @@ def test_open_mark_track_correct_export_and_reload(operator, video, clip):
     assert "token" not in page.url
     page.get_by_role("link", name="limbtrack").click()
     expect(page.locator(".entries")).to_contain_text("lesson")
+
+
+def test_a_late_answer_does_not_replace_the_chosen_folder(operator, video):
+    page, held = operator.page, []
+    page.route("**/api/folders?", held.append, times=1)
+    with page.expect_request("**/api/folders?"):
+        operator.press("Choose a video")
+    page.get_by_label("Another folder").fill(str(video.parent))
+    operator.press("Go")
+    folder = page.get_by_label("Folder", exact=True)
+    expect(folder).to_have_value(str(video.parent))
+    with page.expect_request_finished():
+        held[0].fulfill(json={"path": "late", "parent": None, "roots": [], "entries": []})
+    page.evaluate("fetch('/api/recent').then(() => {})")
+    expect(folder).to_have_value(str(video.parent))
+
+
+def test_undo_waits_for_the_edit_before_it(operator, video):
+    choose(operator, video)
+    operator.sees(0)
+    page, held = operator.page, []
+    page.route("**/marks/click?", held.append)
+    with page.expect_request("**/marks/click?"):
+        page.mouse.click(*operator.spot(50, 50))
+    page.keyboard.press("Control+z")
+    expect(page.locator(".saved")).to_contain_text("Saving")
+    held[0].continue_()
+    expect(page.get_by_text("Undone: the click")).to_be_visible()
 
 
 def test_a_second_tab_follows_and_zoomed_clicks_land_where_they_point(operator, video):
@@ -225,7 +254,7 @@ def test_a_moved_video_is_found_again(operator, video, tmp_path):
     (tmp_path / "card").mkdir()
     moved = video.rename(tmp_path / "card" / "take.mp4")
     choose(operator, folder)
-    expect(operator.page.get_by_role("heading")).to_have_text("Where is lesson.mp4?")
+    expect(operator.page.get_by_role("heading", name="Where is lesson.mp4?")).to_be_visible()
     choose(operator, moved, "Find the video")
     operator.sees(0)
 

@@ -44,7 +44,7 @@ def test_a_video_on_a_locked_card_opens_and_only_its_page_is_told(tab, client, m
 
 def test_the_pasted_address_of_a_video_leads_to_its_folder(client, elsewhere):
     chosen = client.post("/api/folders", json={"path": str(elsewhere)})
-    assert chosen.json() == {"path": str(elsewhere.parent)}
+    assert chosen.json()["path"] == str(elsewhere.parent)
 
 
 def test_a_listing_has_videos_and_projects_before_folders(tab, client, tmp_path):

@@ -1,6 +1,7 @@
 import base64
 import io
 import json
+import threading
 import wave
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from limbtrack.api.measuring import measure
 from limbtrack.exports.overlay import draw_frame, stored_view
 from limbtrack.model import Marks
 from limbtrack.project.project import Project
+from limbtrack.video.decoder import Stopped
 from tests.app.calling import Tab
 from tests.clips import FPS, DiscClip
 from tests.motion import music
@@ -45,6 +47,15 @@ def test_a_key_frame_stands_in_for_a_far_one_and_says_which_it_is(client, tmp_pa
         for frame, quick in ((1, True), (77, True), (77, False), (76, True))
     ]
     assert shown[1] != 77 and shown[:1] + shown[2:] == [1, 77, 76]
+
+
+def test_an_abandoned_seek_ends_and_leaves_the_next_one_exact(tab):
+    abandoned = threading.Event()
+    abandoned.set()
+    with pytest.raises(Stopped):
+        tab.desk.pictures.frame(30, 160, False, abandoned)
+    (expected,) = tab.project.video().read([30])
+    np.testing.assert_array_equal(tab.desk.pictures.bare(30, 160), expected)
 
 
 def test_each_stage_shows_and_follows_a_draft_without_touching_the_results(tracked_tab):

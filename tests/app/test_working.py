@@ -3,8 +3,10 @@
 import io
 import signal
 import socket
+import subprocess
 import sys
 import zipfile
+from contextlib import contextmanager
 from urllib.parse import parse_qs, urlsplit
 
 import httpx2
@@ -16,16 +18,38 @@ from limbtrack.project.project import Project
 from tests.app.browsing import served
 
 
+@contextmanager
+def workers_held():
+    """Workers that start in the block do nothing until it ends, however quick the machine is."""
+    held, popen = [], subprocess.Popen
+
+    def start(*arguments, **options):
+        process = popen(*arguments, **options)
+        held.append(psutil.Process(process.pid))
+        held[-1].suspend()
+        return process
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("limbtrack.app.jobs.subprocess.Popen", start)
+        try:
+            yield
+        finally:
+            for process in held:
+                process.resume()
+
+
 def test_tracking_pauses_resumes_and_takes_a_mark_while_it_runs(tab, clip):
     assert "Mark something first" in tab.refusal("/tracking/start")
     tab.post("/marks/box", frame=0, box=clip.mark("head", 0).box)
-    assert tab.post("/tracking/start")["tracking"]["running"]
-    paused = tab.post("/tracking/pause")["tracking"]
-    assert paused["paused"] and not paused["running"]
-    assert not tab.post("/tracking/stop")["tracking"]["paused"]
+    with workers_held():
+        assert tab.post("/tracking/start")["tracking"]["running"]
+        paused = tab.post("/tracking/pause")["tracking"]
+        assert paused["paused"] and not paused["running"]
+        assert not tab.post("/tracking/stop")["tracking"]["paused"]
 
-    tab.post("/tracking/start")
-    tab.post("/marks/box", frame=20, box=clip.mark("hand", 20).box)
+    with workers_held():
+        tab.post("/tracking/start")
+        tab.post("/marks/box", frame=20, box=clip.mark("hand", 20).box)
     ended = tab.wait_for("tracking")
     assert not ended["pending"] and ended["error"] is None
     positions = tab.project.tracks().positions[39]
@@ -49,8 +73,9 @@ def test_marks_download_as_a_file_that_the_command_line_reads(tab, tmp_path):
 
 def test_a_workers_error_comes_to_the_page_in_words(tracked_tab):
     assert "no export" in tracked_tab.refusal("/exports/everything")
-    tracked_tab.post("/exports/trc")
-    assert "Another export" in tracked_tab.refusal("/exports/tracks")
+    with workers_held():
+        tracked_tab.post("/exports/trc")
+        assert "Another export" in tracked_tab.refusal("/exports/tracks")
     assert "scale" in tracked_tab.wait_for("exporting")["error"]
 
 
@@ -65,8 +90,8 @@ def test_a_killed_server_loses_no_mark_and_leaves_no_worker(video, clip):
             client.get(server.url)
             client.post("/marks/brush", json={"frame": 2, "points": [[30, 30]], "radius": 6})
             client.post("/tracking/start")
-            answer = client.post("/marks/hide", json={"name": "part 1", "frame": 9})
             workers = psutil.Process(server.pid).children()
+            answer = client.post("/marks/hide", json={"name": "part 1", "frame": 9})
             server.kill()
     assert answer.status_code == 200
     project = Project.open(video.with_suffix(".limbtrack"))

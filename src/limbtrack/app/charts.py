@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from limbtrack.api.measuring import measure
+from limbtrack.app.priority import Priority
 from limbtrack.cameras.reconstruction import Reconstruction
 from limbtrack.exports.recording import Recording, stored_definitions
 from limbtrack.motion.definitions import Angle, Definitions
@@ -58,11 +59,13 @@ def list_measures(
 class Charts:
     """Only the few series that are plotted are kept."""
 
-    def __init__(self, recording: Recording, revision: Callable[[], Hashable]) -> None:
+    def __init__(
+        self, recording: Recording, revision: Callable[[], Hashable], priority: Priority
+    ) -> None:
         self._recording, self._revision = recording, revision
         self._lock = threading.Lock()
         self._plotted: Hashable = None
-        self._series = lru_cache(maxsize=3)(lambda name, _version: _gather(recording, name))
+        self._series = lru_cache(maxsize=3)(lambda name, _: _gather(recording, name, priority))
 
     def plot(
         self, name: str, quantity: str, start_s: float, end_s: float, bins: int
@@ -116,11 +119,14 @@ class Charts:
         return self._revision(), stored_definitions(self._recording).model_dump_json()
 
 
-def _gather(recording: Recording, name: str | None) -> tuple[np.ndarray, list[Series]]:
+def _gather(
+    recording: Recording, name: str | None, priority: Priority
+) -> tuple[np.ndarray, list[Series]]:
     """The position and speed of `name` or, without one, all the angles and distances."""
     wanted = _QUANTITIES["position"] + _QUANTITIES["speed"] if name else _QUANTITIES["measure"]
     times, pieces = [np.empty(0)], []
     for measured, rows in _in_pieces(recording, name):
+        priority.give_way()
         times.append(measured.times[rows])
         series = measured.series.values()
         pieces.append([_shown(one, rows) for one in series if one.quantity in wanted])
@@ -144,8 +150,10 @@ def _in_pieces(recording: Recording, name: str | None) -> Iterator[tuple[Measure
     for start in range(0, len(frames) if names else 0, PIECE_FRAMES):
         first = max(start - _OVERLAP_FRAMES, 0)
         piece = frames[first : start + PIECE_FRAMES + _OVERLAP_FRAMES]
-        tracks = recording.tracks(piece[0], piece[-1])
-        if tracks.names != names:  # an edit has come between, and the page will ask again
+        if name and name not in names:
+            return
+        tracks = recording.tracks(piece[0], piece[-1], only=name)
+        if not name and tracks.names != names:  # an edit has come between; the page will ask again
             return
         own = slice(start - first, start - first + PIECE_FRAMES)
         yield measure_tracks(tracks, definitions, only=name), own

@@ -17,6 +17,10 @@ def for_page(message: object) -> str:
     return _ADVICE_TO_TYPE.sub(".", str(message).removeprefix(": "))
 
 
+def unforeseen(error: Exception) -> str:
+    return f"Something went wrong inside limbtrack ({error!r}). Your earlier marks are saved."
+
+
 class Notices:
     def __init__(self) -> None:
         self.latest: list[str] = []

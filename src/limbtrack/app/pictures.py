@@ -1,6 +1,7 @@
 """Frames as the page shows them, drawn by the code that draws the exported overlay."""
 
 import string
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -44,7 +45,7 @@ class Pictures:
         self._seek_s = float("inf")  # about the longest of the last few seeks
         self._stages = lru_cache(maxsize=1)(self._draw_stages)
 
-    def frame(self, number: int, width: int, quick: bool = False) -> Picture:
+    def frame(self, number: int, width: int, quick: bool, abandoned: threading.Event) -> Picture:
         """If `quick`, a frame that is slow to reach gives way to the nearest key frame."""
         video, size = self._video(), self._size(width)
         is_far = self._last is not None and abs(number - self._last) > _NEAR_FRAMES
@@ -52,7 +53,7 @@ class Pictures:
             number, pixels = video.preview(number, size)
         else:
             start = time.monotonic()
-            pixels, self._last = video.frame(number, size), number
+            pixels, self._last = video.frame_unless(abandoned, number, size), number
             if is_far:
                 self._seek_s = max(time.monotonic() - start, min(self._seek_s, 4 * _QUICK_S) * 0.7)
         result = self._areas.result(number)

@@ -14,7 +14,7 @@ import time
 import warnings
 from pathlib import Path
 
-from limbtrack.app.notices import for_page, passing_on_warnings
+from limbtrack.app.notices import for_page, passing_on_warnings, unforeseen
 from limbtrack.errors import InputError
 from limbtrack.files import whole_file
 from limbtrack.model import Progress
@@ -55,7 +55,7 @@ def main(folder: Path, task: str) -> None:
     except (InputError, OSError) as error:
         _report(error=words(error))
     except Exception as error:
-        _report(error=f"Something went wrong inside limbtrack ({error!r}). Your marks are saved.")
+        _report(error=unforeseen(error))
         raise
 
 

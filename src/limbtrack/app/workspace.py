@@ -19,6 +19,7 @@ from limbtrack.app.jobs import Job
 from limbtrack.app.marking import clicks_use_model
 from limbtrack.app.notices import Notices, for_page
 from limbtrack.app.pictures import Pictures
+from limbtrack.app.priority import Priority
 from limbtrack.app.roster import Roster
 from limbtrack.errors import InputError
 from limbtrack.exports.overlay import stored_view
@@ -34,7 +35,8 @@ class Desk(ABC):
     def __init__(self, recording: Recording, notices: Notices) -> None:
         self.recording, self.notices = recording, notices
         self.name = recording.folder.resolve().name.removesuffix(".limbtrack")
-        self.charts = Charts(recording, self._revision)
+        self.priority = Priority()
+        self.charts = Charts(recording, self._revision, self.priority)
         self.lock = threading.RLock()  # one change at a time, whichever tab sends it
         self.exporting: Job | None = None
 

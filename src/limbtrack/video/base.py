@@ -1,6 +1,7 @@
 """What files, image folders and arrays have in common."""
 
 import math
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
 from itertools import repeat
@@ -52,6 +53,12 @@ class Source(ABC):
 
     @abstractmethod
     def frame(self, number: int, size: Size | None = None) -> np.ndarray: ...
+
+    def frame_unless(
+        self, stop: threading.Event | None, number: int, size: Size | None = None
+    ) -> np.ndarray:
+        """`frame`, but a long search for it ends with `Stopped` once `stop` is set."""
+        return self.frame(number, size)
 
     def preview(self, number: int, size: Size | None = None) -> tuple[int, np.ndarray]:
         """A frame near `number` that is quick to get: its number and picture."""

@@ -43,9 +43,13 @@ class Decoder:
         index: Index,
         damaged: set[int],
         stop: threading.Event | None = None,
+        is_awaited: bool = False,
     ) -> None:
+        """One that `is_awaited` has the processor to itself, and takes more threads."""
         self._path, self._probe, self._index, self._damaged = path, probe, index, damaged
-        self._stop = stop or threading.Event()
+        self.stop = stop
+        # More than the cores, since a thread often waits for the frame that it refers to.
+        self._threads = min((os.cpu_count() or 1) + 1, _MAX_THREADS) + is_awaited
         self._open()
         self._frames: Iterator[Numbered] = iter(())
         self._head: Numbered | None = None  # the last frame that came out
@@ -61,8 +65,7 @@ class Decoder:
         self._length_bytes = length_bytes(self._probe.codec, codec.extradata)
         codec.thread_type = "AUTO"
         is_large = np.prod(self._probe.stored_size) > _THREADED_PIXELS
-        # One more than the cores, since a thread often waits for the frame that it refers to.
-        codec.thread_count = min((os.cpu_count() or 1) + 1, _MAX_THREADS) if is_large else 1
+        codec.thread_count = self._threads if is_large else 1
 
     def close(self) -> None:
         self._frames, self._head = iter(()), None
@@ -157,7 +160,7 @@ class Decoder:
         ordinals = range(first, len(index.numbers))
         packets = zip(ordinals, self._packets_from(key), strict=False)
         for ordinal, packet in chain(packets, [(-1, None)]):  # None drains the decoder
-            if self._stop.is_set():
+            if self.stop and self.stop.is_set():
                 raise Stopped
             if packet is not None:
                 self._fed, number = ordinal, int(index.numbers[ordinal])

@@ -70,8 +70,14 @@ class VideoFile(Source):
         return Decoder(self.file, self.probe, self.index, self.damaged, stop)
 
     def frame(self, number: int, size: Size | None = None) -> np.ndarray:
+        return self.frame_unless(None, number, size)
+
+    def frame_unless(
+        self, stop: threading.Event | None, number: int, size: Size | None = None
+    ) -> np.ndarray:
         self._check(number)
         with self._stepper as decoder:
+            decoder.stop = stop
             if number not in self._recent:
                 self._fetch(decoder, number)
             self._recent.move_to_end(number)
@@ -190,7 +196,7 @@ class _Viewer:
     def __enter__(self) -> Decoder:
         self.lock.acquire()
         try:
-            self._decoder = self._decoder or Decoder(*self._arguments)
+            self._decoder = self._decoder or Decoder(*self._arguments, is_awaited=True)
         except BaseException:
             self.lock.release()
             raise

@@ -54,7 +54,7 @@ def choose_folder(library: Library, asked: Place) -> dict[str, Any]:
     if typed.parts[:1] == ("~",):
         typed = typed.expanduser()
     folder = typed.parent if typed.is_file() else typed
-    return {"path": str(library.folders.choose(folder))}
+    return library.folders.listing(library.folders.choose(folder))
 
 
 @table.post("/api/open")

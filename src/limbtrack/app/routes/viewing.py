@@ -2,6 +2,7 @@
 
 import io
 import json
+import threading
 import wave
 from contextlib import closing
 from typing import Any, Literal
@@ -73,7 +74,7 @@ class During(Entry):
     passage: str | None = None
 
 
-@table.get("/state")
+@table.get("/state", can_wait=True)
 def state(desk: Desk) -> dict[str, Any]:
     return desk.state()
 
@@ -84,9 +85,9 @@ def times(desk: Desk) -> Response:
 
 
 @table.get("/frames/{frame}")
-def picture(workspace: Workspace, asked: Shown) -> Response:
+def picture(workspace: Workspace, asked: Shown, abandoned: threading.Event) -> Response:
     if not asked.stage:
-        return _sent(workspace.pictures.frame(asked.frame, asked.width, asked.quick))
+        return _sent(workspace.pictures.frame(asked.frame, asked.width, asked.quick, abandoned))
     settings = workspace.project.settings()
     if asked.settings:
         settings = validate(Settings, parsed(asked.settings), "Settings")
@@ -129,7 +130,7 @@ def sound(desk: Desk, asked: Piece) -> Response:
     return Response(content.getvalue(), media_type="audio/wav")
 
 
-@table.get("/timeline")
+@table.get("/timeline", can_wait=True)
 def timeline_rows(desk: Desk, asked: Span) -> dict[str, Any]:
     notes = timeline.notes_between(played_notes(desk.recording), asked.start_s, asked.end_s)
     answer = {"rows": [], "notes": notes, "doubtful_below": DOUBTFUL_BELOW}
@@ -143,12 +144,12 @@ def doubts(workspace: Workspace) -> dict[str, Any]:
     return {"doubts": timeline.doubts(workspace.project)}
 
 
-@table.get("/plot")
+@table.get("/plot", can_wait=True)
 def plot(desk: Desk, asked: Plotted) -> dict[str, Any]:
     return desk.charts.plot(asked.name, asked.quantity, asked.start_s, asked.end_s, asked.bins)
 
 
-@table.get("/summary")
+@table.get("/summary", can_wait=True)
 def summary(desk: Desk, asked: During) -> dict[str, Any]:
     return {"rows": desk.charts.summary(asked.passage)}
 

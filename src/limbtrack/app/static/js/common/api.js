@@ -4,27 +4,34 @@ export class Offline extends Error {}
 
 const banner = document.getElementById("offline");
 
+/** Resolves to the answer's `status`, `headers` and whole `body`, an ArrayBuffer. */
 export async function request(path, query = {}, options = {}) {
   const given = Object.entries(query).filter(([, value]) => value != null);
-  const response = await fetch(`${path}?${new URLSearchParams(given)}`, options).catch(() => null);
+  const answer = await fetch(`${path}?${new URLSearchParams(given)}`, options)
+    .then(async (response) => {
+      const { ok, status, headers } = response;
+      return { ok, status, headers, body: await response.arrayBuffer() };
+    })
+    .catch(() => null);
+  options.signal?.throwIfAborted();
   // A server that was started again on the same port has a new token.
-  banner.hidden = response !== null && response.status !== 401;
+  banner.hidden = answer !== null && answer.status !== 401;
   if (!banner.hidden) throw new Offline("That was not saved, because limbtrack is not running.");
-  if (!response.ok) throw new Error(await response.text());
-  return response;
+  if (!answer.ok) throw new Error(text(answer));
+  return answer;
 }
 
-export const get = async (path, query) => (await request(path, query)).json();
+const text = ({ body }) => new TextDecoder().decode(body);
+
+export const get = async (path, query) => JSON.parse(text(await request(path, query)));
 
 export async function post(path, content = {}) {
   const headers = { "Content-Type": "application/json" };
-  return (
-    await request(path, {}, { method: "POST", headers, body: JSON.stringify(content) })
-  ).json();
+  const options = { method: "POST", headers, body: JSON.stringify(content) };
+  return JSON.parse(text(await request(path, {}, options)));
 }
 
-export const numbers = async (path, query) =>
-  new Float64Array(await (await request(path, query)).arrayBuffer());
+export const numbers = async (path, query) => new Float64Array((await request(path, query)).body);
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -51,7 +58,9 @@ export function latest(work) {
     running = true;
     while (wanted) {
       wanted = false;
-      await work().catch((error) => error instanceof Offline || reportError(error));
+      await work().catch((error) => {
+        if (!(error instanceof Offline) && error.name !== "AbortError") reportError(error);
+      });
     }
     running = false;
   };

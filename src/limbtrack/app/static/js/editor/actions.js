@@ -12,10 +12,9 @@ const SUGGESTED = {
 export const KIND_WORDS = { part: "part", point: "landmark" };
 
 async function travel(session, direction, word) {
-  const label = session[direction];
-  if (!label) return;
-  await session.change(direction);
-  toast(`${word}: ${label}.`);
+  let label; // read at its turn, since the edit before it may not be answered yet
+  await session.change(direction, () => void (label = session[direction]));
+  if (label) toast(`${word}: ${label}.`);
 }
 export const undo = (session) => travel(session, "undo", "Undone");
 export const redo = (session) => travel(session, "redo", "Redone");

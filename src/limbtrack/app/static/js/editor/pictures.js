@@ -6,13 +6,13 @@ const REST_MS = 90;
 const FAR_FRAMES = 40;
 
 /** Resolves to null where a camera has no such frame. */
-export async function fetchPicture(url, query) {
-  const response = await request(url, query);
-  if (response.status === 204) return null;
+export async function fetchPicture(url, query, signal) {
+  const { status, headers, body } = await request(url, query, { signal });
+  if (status === 204) return null;
   return {
-    bitmap: await createImageBitmap(await response.blob()),
-    frame: Number(response.headers.get("X-Frame")),
-    sightings: JSON.parse(response.headers.get("X-Sightings")),
+    bitmap: await createImageBitmap(new Blob([body])),
+    frame: Number(headers.get("X-Frame")),
+    sightings: JSON.parse(headers.get("X-Sightings")),
   };
 }
 
@@ -27,13 +27,17 @@ export function paint(canvas, bitmap) {
  * stands in until the exact one is decoded.
  */
 export function pictureLoader(session, widthWanted, onPicture) {
-  const load = (frame, quick) =>
-    fetchPicture(`${session.project.base}/frames/${frame}`, {
-      width: widthWanted(),
-      stage: session.stage || null,
-      settings: session.stage ? session.draft : null,
-      quick: quick && !session.stage,
-    });
+  const load = (frame, quick, signal) =>
+    fetchPicture(
+      `${session.project.base}/frames/${frame}`,
+      {
+        width: widthWanted(),
+        stage: session.stage || null,
+        settings: session.stage ? session.draft : null,
+        quick: quick && !session.stage,
+      },
+      signal,
+    );
 
   /** All that the picture of `frame` depends on. */
   function keyOf(frame) {
@@ -57,10 +61,16 @@ export function pictureLoader(session, widthWanted, onPicture) {
     onPicture(picture);
   }
 
+  let search = null; // for an exact frame; one that is left far behind would delay the next
+  session.on(["frame"], () => {
+    if (search && Math.abs(session.frame - search.frame) > FAR_FRAMES) search.controller.abort();
+  });
+
   const refine = latest(async () => {
     const [frame, key] = [session.frame, keyOf(session.frame)];
     if (session.shown === frame || session.playing) return;
-    const picture = await load(frame, false);
+    search = { frame, controller: new AbortController() };
+    const picture = await load(frame, false, search.controller.signal);
     if (session.frame === frame && session.shown !== frame) deliver(picture, frame, key);
   });
 

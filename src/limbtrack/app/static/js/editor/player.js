@@ -8,11 +8,11 @@ const LEAD_S = 0.08;
 /** Sound from `start`, in pieces laid end to end. Resolves to its clock once it has begun. */
 async function playSound(base, start, context) {
   const piece = async (number) => {
-    const response = await request(`${base}/sound`, {
+    const { body } = await request(`${base}/sound`, {
       start_s: start + number * PIECE_S,
       seconds: PIECE_S,
     });
-    const buffer = await context.decodeAudioData(await response.arrayBuffer());
+    const buffer = await context.decodeAudioData(body);
     return new AudioBufferSourceNode(context, { buffer });
   };
   const first = await piece(0);

@@ -22,8 +22,24 @@ export function chooseFile(title, choose, { projects = true } = {}) {
     });
   });
 
-  const visit = explained(async (path) => {
-    const folder = await get("/api/folders", { path });
+  let latestVisit = 0;
+
+  /** The old list takes no more clicks, and of several answers only that to the last question counts. */
+  const visiting = (ask) =>
+    explained(async (path) => {
+      const mine = ++latestVisit;
+      list.inert = true;
+      const folder = await ask(path).finally(() => (list.inert &&= mine !== latestVisit));
+      if (mine === latestVisit) showFolder(folder);
+    });
+  const visit = visiting((path) => get("/api/folders", { path }));
+  const allow = visiting(async (path) => {
+    const folder = await post("/api/folders", { path });
+    if (typed.value === path) typed.value = "";
+    return folder;
+  });
+
+  function showFolder(folder) {
     const up = iconButton("up", "Up one folder", () => visit(folder.parent));
     up.disabled = !folder.parent;
     const places = [...new Set([folder.path, ...folder.roots])].map((place) => [place, place]);
@@ -39,12 +55,9 @@ export function chooseFile(title, choose, { projects = true } = {}) {
         kind === "project" && h("span.note", {}, "project"),
       );
     show(list, entries.map(entry), !entries.length && h("p.soft", {}, "No videos in this folder."));
-  });
+    if (document.activeElement !== typed) list.querySelector("button")?.focus();
+  }
 
-  const allow = explained(async (path) => {
-    await visit((await post("/api/folders", { path })).path);
-    typed.value = "";
-  });
   const typed = h("input.grow", {
     type: "text",
     "aria-label": "Another folder",
@@ -59,6 +72,6 @@ export function chooseFile(title, choose, { projects = true } = {}) {
     typed,
     h("button", { onclick: () => allow(typed.value) }, "Go"),
   );
-  visit().then(() => list.querySelector("button")?.focus());
+  visit();
   return dialog({ title, wide: true, body: [bar, list, elsewhere, problem] });
 }

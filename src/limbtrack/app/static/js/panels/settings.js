@@ -23,9 +23,12 @@ export function settingsPanel(session) {
   const [top, form] = [h(".stack"), h(".stack.form")];
   let kept = null; // what the server last said
   let draft = null;
+  let latestCheck = 0;
 
   async function changed() {
+    const mine = ++latestCheck;
     const checked = JSON.stringify(await post(`${url}/check`, draft));
+    if (mine !== latestCheck) return;
     session.set({ draft: checked === JSON.stringify(kept.values) ? null : checked });
     showTop();
   }
