@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from itertools import islice
 
 import numpy as np
@@ -22,6 +23,7 @@ KINDS = {
     "refresh.mp4": ("libx264", {"x264-params": "keyint=15:intra-refresh=1:bframes=0"}),
     "interlaced.mp4": ("libx264", {"g": "20", "flags": "+ildct+ilme"}),
     "hevc.mp4": ("libx265", HEVC),
+    "layers.mp4": ("libx265", {"x265-params": HEVC["x265-params"] + ":temporal-layers=3"}),
     "hevc.ts": ("libx265", HEVC),
     "dvd.vob": ("mpeg2video", MPEG),
     "mpeg4.avi": ("mpeg4", MPEG),
@@ -43,6 +45,14 @@ def check(video, expected):
     near, picture = video.preview(len(video) // 2)
     assert number_on(picture) == expected[near]
     assert not video.damaged
+
+
+@pytest.mark.parametrize("name", ["open.mp4", "hevc.mp4", "layers.mp4"])
+def test_frames_that_nothing_needs_are_not_decoded(tmp_path, name):
+    video = open_video(encode(tmp_path / name, *KINDS[name]))
+    with closing(decoder.Decoder(video.file, video.probe, video.index, set())) as reader:
+        reader.get(0, lambda number: False)
+        assert 0 < len(list(reader._frames)) < 50
 
 
 @pytest.fixture

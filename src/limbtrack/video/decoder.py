@@ -15,7 +15,7 @@ import numpy as np
 from limbtrack.video.container import STREAM_FORMATS, open_container, picture_stream, read_packets
 from limbtrack.video.deinterlace import deinterlaced
 from limbtrack.video.index import Index
-from limbtrack.video.nal import Role, length_bytes, role
+from limbtrack.video.nal import Role, role
 from limbtrack.video.packets import UNKNOWN
 from limbtrack.video.probe import Probe
 from limbtrack.video.stamps import MAX_REORDERING
@@ -62,7 +62,7 @@ class Decoder:
         self._stream = picture_stream(self._container, self._path)
         self._untouched = True
         codec = self._stream.codec_context
-        self._length_bytes = length_bytes(self._probe.codec, codec.extradata)
+        self._extradata = codec.extradata
         codec.thread_type = "AUTO"
         is_large = np.prod(self._probe.stored_size) > _THREADED_PIXELS
         codec.thread_count = self._threads if is_large else 1
@@ -155,7 +155,7 @@ class Decoder:
 
     def _decoded(self, key: int, fed: list[tuple[int, bool]]) -> Iterator[Numbered]:
         index = self._index
-        may_skip = index.in_order and not self._probe.interlaced and self._probe.codec == "h264"
+        may_skip = index.in_order and not self._probe.interlaced
         first = int(index.keys[key])
         ordinals = range(first, len(index.numbers))
         packets = zip(ordinals, self._packets_from(key), strict=False)
@@ -164,7 +164,7 @@ class Decoder:
                 raise Stopped
             if packet is not None:
                 self._fed, number = ordinal, int(index.numbers[ordinal])
-                packet_role = role(packet, self._probe.codec, self._length_bytes)
+                packet_role = role(packet, self._probe.codec, self._extradata)
                 if packet_role is Role.BROKEN:
                     self._damaged.update(index.dependants(ordinal))
                     continue

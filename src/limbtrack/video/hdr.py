@@ -56,15 +56,26 @@ def _map_pixels(
     level: np.ndarray,
     picture: np.ndarray,
 ) -> None:
-    zero, last = np.float32(0), np.float32(_STEPS - 1)
+    # Arithmetic and look-ups have loops of their own, so that the arithmetic is vectorised.
+    zero, last, width = np.float32(0), np.float32(_STEPS - 1), red.shape[1]
+    r, g = np.empty(width, np.float32), np.empty(width, np.float32)
+    b, scale = np.empty(width, np.float32), np.empty(width, np.float32)
+    steps = np.empty((3, width), np.int32)
     for y in range(red.shape[0]):
-        for x in range(red.shape[1]):
-            r = light[red[y, x] & 1023]
-            g = light[green[y, x] & 1023]
-            b = light[blue[y, x] & 1023]
-            luminance = _LUMINANCE[0] * r + _LUMINANCE[1] * g + _LUMINANCE[2] * b
-            scale = gain[np.uint32(min(luminance * last, last))]
+        for x in range(width):
+            r[x] = light[red[y, x] & 1023]
+            g[x] = light[green[y, x] & 1023]
+            b[x] = light[blue[y, x] & 1023]
+        for x in range(width):
+            luminance = _LUMINANCE[0] * r[x] + _LUMINANCE[1] * g[x] + _LUMINANCE[2] * b[x]
+            steps[0, x] = np.int32(min(luminance * last, last))
+        for x in range(width):
+            scale[x] = gain[np.uint32(steps[0, x])]
+        for channel in range(3):
+            of_r, of_g, of_b = _TO_BT709[channel, 0], _TO_BT709[channel, 1], _TO_BT709[channel, 2]
+            for x in range(width):
+                mixed = (of_r * r[x] + of_g * g[x] + of_b * b[x]) * scale[x]
+                steps[channel, x] = np.int32(min(max(mixed, zero), last))
+        for x in range(width):
             for channel in range(3):
-                mixed = _TO_BT709[channel, 0] * r + _TO_BT709[channel, 1] * g
-                mixed += _TO_BT709[channel, 2] * b
-                picture[y, x, channel] = level[np.uint32(min(max(mixed * scale, zero), last))]
+                picture[y, x, channel] = level[np.uint32(steps[channel, x])]

@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import av
 import numpy as np
-from av.container import InputContainer
 
 from limbtrack.errors import InputError
-from limbtrack.video.container import BARE_FORMATS, STREAM_FORMATS, open_container, picture_stream
+from limbtrack.video.container import BARE_FORMATS, STREAM_FORMATS
 from limbtrack.video.packets import UNKNOWN, packet_table
 from limbtrack.video.probe import Probe, silent_packets
 from limbtrack.video.stamps import (
@@ -57,10 +55,7 @@ class Index:
 
 def build_index(path: Path, probe: Probe, cache: Path | None = None) -> Index:
     packets = packet_table(path, cache)
-    with open_container(path) as container:
-        stream = picture_stream(container, path)
-        tick = float(stream.time_base or 0)
-        promised_s = _promised_seconds(container, stream, probe)
+    tick = probe.tick_s
     cut_short = bool(packets["partial"].any())
     if cut_short:
         packets = packets[: packets["partial"].argmax()]
@@ -103,24 +98,10 @@ def build_index(path: Path, probe: Probe, cache: Path | None = None) -> Index:
         seconds = strictly_rising(stamps[ordinals]) * tick
         last_step = seconds[-1] - seconds[-2]
         found_s = seconds[-1] - seconds[0] + max(last_step, packets["duration"][-1] * tick)
-        cut_short |= promised_s > found_s + _MISSING_END_S
+        cut_short |= probe.promised_s > found_s + _MISSING_END_S
     elif len(ordinals) == 1:
         seconds = stamps[ordinals] * tick
     return Index(packets, numbers, ordinals, keys, serves, in_order, seconds, cut_short, joins)
-
-
-def _promised_seconds(container: InputContainer, stream: av.VideoStream, probe: Probe) -> float:
-    """The length in the header of a format whose index does not reveal a missing end."""
-    if probe.format == "avi":
-        return float(stream.frames * (stream.time_base or 0))
-    if probe.format != "matroska":
-        return 0
-    try:
-        hours, minutes, seconds = map(float, stream.metadata["DURATION"].split(":"))
-        end = 3600 * hours + 60 * minutes + seconds
-    except (KeyError, ValueError):
-        end = (container.duration or 0) / 1e6 if len(container.streams) == 1 else 0
-    return end - float((stream.start_time or 0) * (stream.time_base or 0))
 
 
 def _second_fields(packets: np.ndarray, probe: Probe) -> np.ndarray:

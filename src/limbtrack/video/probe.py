@@ -7,6 +7,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.container import InputContainer
 
 from limbtrack.errors import InputError
 from limbtrack.model import Size
@@ -42,11 +43,15 @@ class Probe:
     first_packet: int  # of the first picture that can be shown
     capture_rate: float | None  # as Android tags it
     has_sound: bool
+    tick_s: float  # the unit of its timestamps
+    promised_s: float  # its length by its header, where that can reveal a missing end; or 0
 
 
 def probe(path: Path) -> Probe:
     with open_container(path) as container:
         stream = picture_stream(container, path)
+        name = container.format.name.split(",")[0]
+        promised_s = _promised_seconds(container, stream, name)
         frames, durations = _first_frames(container, stream)
         if not frames:
             raise InputError(
@@ -64,7 +69,7 @@ def probe(path: Path) -> Probe:
         with suppress(KeyError, ValueError):
             capture_rate = float(container.metadata["com.android.capture.fps"])
         return Probe(
-            format=container.format.name.split(",")[0],
+            format=name,
             codec=stream.codec_context.codec.canonical_name,
             pixel_format=first.format.name,
             stored_size=(first.width, first.height),
@@ -77,11 +82,13 @@ def probe(path: Path) -> Probe:
             first_packet=first.pts or 0,
             capture_rate=capture_rate,
             has_sound=any(sound.codec_context for sound in container.streams.audio),
+            tick_s=float(stream.time_base or 0),
+            promised_s=promised_s,
         )
 
 
 def _first_frames(
-    container: av.container.InputContainer, stream: av.VideoStream
+    container: InputContainer, stream: av.VideoStream
 ) -> tuple[list[av.VideoFrame], list[int]]:
     """The first pictures, and the durations of the packets from the first of them on."""
     stream.codec_context.thread_count = 1
@@ -105,6 +112,20 @@ def _first_frames(
     with suppress(av.FFmpegError):
         frames += stream.decode(None)
     return frames, durations[frames[0].pts :] if frames else []
+
+
+def _promised_seconds(container: InputContainer, stream: av.VideoStream, name: str) -> float:
+    """The length in the header of a format whose index does not reveal a missing end."""
+    if name == "avi":
+        return float(stream.frames * (stream.time_base or 0))
+    if name != "matroska":
+        return 0
+    try:
+        hours, minutes, seconds = map(float, stream.metadata["DURATION"].split(":"))
+        end = 3600 * hours + 60 * minutes + seconds
+    except (KeyError, ValueError):
+        end = (container.duration or 0) / 1e6 if len(container.streams) == 1 else 0
+    return end - float((stream.start_time or 0) * (stream.time_base or 0))
 
 
 def silent_packets(path: Path, first: int, count: int) -> list[int]:
