@@ -12,6 +12,7 @@ from pycocotools import mask as coco_masks
 from pycocotools.coco import COCO
 
 from limbtrack.exports import coco, masks
+from limbtrack.exports.png import PaletteEncoder
 from limbtrack.model import Mask, PartMark
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")  # from pycocotools
@@ -21,7 +22,7 @@ seeded = settings(derandomize=True, deadline=None, max_examples=60)
 @seeded
 @given(arrays(np.uint8, array_shapes(min_dims=2, max_dims=2, max_side=70), fill=st.just(0)))
 def test_pillow_reads_the_labels_back(labels):
-    image = Image.open(io.BytesIO(masks.PaletteEncoder(labels.shape[::-1], []).encode(labels)))
+    image = Image.open(io.BytesIO(PaletteEncoder(labels.shape[::-1], []).encode(labels)))
     assert image.mode == "P" and len(image.getpalette()) == 3 * 256
     assert np.array_equal(image, labels)
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from limbtrack.api.signed_pictures import check_replaceable, save_signed
 from limbtrack.errors import InputError, warn
+from limbtrack.exports.signed_pictures import check_replaceable, save_signed
 from limbtrack.files import explained, whole_file, whole_folder
 from limbtrack.model import Mask, Progress, Size
 from limbtrack.regions.linking import Namer

@@ -12,7 +12,7 @@ from limbtrack.api.tracking import prepare
 from limbtrack.demo.scene import PARTS, Scene
 from limbtrack.errors import InputError
 from limbtrack.exports.drawing import View
-from limbtrack.exports.masks import PaletteEncoder
+from limbtrack.exports.png import PaletteEncoder
 from limbtrack.files import explained, whole_file, whole_folder
 from limbtrack.model import Marks, PointMark, Status
 from limbtrack.motion.definitions import Definitions

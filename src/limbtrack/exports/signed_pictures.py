@@ -3,17 +3,16 @@
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, PngImagePlugin
+from PIL import Image
 
 from limbtrack.errors import InputError
+from limbtrack.exports.png import signed_png
 
 _CLUTTER = (".DS_Store", "Thumbs.db", "desktop.ini")  # what file managers leave
 
 
 def save_signed(pixels: np.ndarray, path: Path, command: str) -> None:
-    text = PngImagePlugin.PngInfo()
-    text.add_text("Software", f"limbtrack {command}")
-    Image.fromarray(pixels).save(path, "PNG", compress_level=1, pnginfo=text)
+    path.write_bytes(signed_png(pixels, f"limbtrack {command}"))
 
 
 def is_signed(path: Path, command: str) -> bool:
