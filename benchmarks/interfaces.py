@@ -145,8 +145,11 @@ def _export(one: Recording, kind: str) -> Case:
             return f"{_decoding(one)}, {_encoding(written[0])}"
         return _encoding(written[0]) if kind == "silhouettes" else _copying(written[0])
 
-    words = "export", one.project, kind
-    return Case(one.label, words, lambda: written.extend(limbtrack.export(*words[1:])), limit)
+    def call() -> None:
+        written.extend(limbtrack.export(one.project, kind))
+
+    # The report's time goes on finding its pictures in the video, which has no simple limit.
+    return Case(one.label, ["export", one.project, kind], call, None if kind == "report" else limit)
 
 
 def _measure(one: Recording) -> Case:

@@ -9,8 +9,8 @@ from PIL import Image
 
 from limbtrack import track
 from limbtrack.demo.scene import Scene
-from limbtrack.exports.drawing import View
 from limbtrack.exports.overlay import draw_frame
+from limbtrack.exports.view import View
 
 FRAME = 30
 

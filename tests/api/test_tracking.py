@@ -45,7 +45,8 @@ def test_bad_input_leaves_no_folder(clip, tmp_path, options, message):
 
 def test_a_project_keeps_its_options_and_a_video_states_them_anew(clip, clip_file, tmp_path):
     limbtrack.track(clip_file, clip.marks(), tmp_path, method="skin", frames=(0, 20))
-    project = limbtrack.track(tmp_path, preset="jseg")
+    with pytest.warns(InputWarning, match="does not change skin"):
+        project = limbtrack.track(tmp_path, preset="jseg")
     assert (project.settings(), project.frames()) == (load_settings("skin", "jseg"), range(20))
     with pytest.warns(InputWarning, match="starts afresh"):
         project = limbtrack.track(clip_file, clip.marks(), tmp_path)

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from limbtrack.api.measuring import measure
-from limbtrack.exports.overlay import draw_frame, stored_view
+from limbtrack.exports.overlay import draw_frame
+from limbtrack.exports.view import stored_view
 from limbtrack.model import Marks
 from limbtrack.project.project import Project
 from limbtrack.video.decoder import Stopped

@@ -3,8 +3,9 @@ import itertools
 import numpy as np
 import pytest
 
-from limbtrack.exports.drawing import View, draw
+from limbtrack.exports.drawing import draw
 from limbtrack.exports.lettering import name_tag
+from limbtrack.exports.view import View
 from limbtrack.model import LOST, FrameResult, Mask, Sighting, Status
 
 STYLES = ["picture", "tint", "colour", "transparent"]

@@ -4,9 +4,10 @@ import av
 import numpy as np
 import pytest
 
+import limbtrack
 from limbtrack.errors import InputError
 from limbtrack.exports import overlay, silhouettes
-from limbtrack.exports.drawing import View
+from limbtrack.exports.view import View
 from limbtrack.model import Marks, PartMark
 from limbtrack.project.project import Project
 from limbtrack.video.sound import read_sound
@@ -54,6 +55,14 @@ def test_the_stored_view_is_drawn_as_for_a_single_frame(tracked, monkeypatch):
 def test_transparency_shows_as_a_chequerboard(tracked):
     picture = open_video(overlay.write(tracked, view=View(background="transparent"))).frame(0)
     np.testing.assert_allclose(picture[[104, 104], [8, 24], 1], [204, 230], atol=4)
+
+
+def test_the_api_takes_the_keys_of_a_view(tracked):
+    keys = {"background": "colour", "background_colour": "#c00000"}
+    (path,) = limbtrack.export(tracked, "overlay", view=keys)
+    np.testing.assert_allclose(open_video(path).frame(0)[104, 8], (192, 0, 0), atol=4)
+    with pytest.raises(InputError, match="did you mean 'trail_s'"):
+        limbtrack.export(tracked, "overlay", view={"trails": 1})
 
 
 def test_an_unknown_name_is_refused(tracked):

@@ -22,7 +22,7 @@ def test_a_circle_in_metres():
     assert {key: rows[key]["median"] for key in medians} == pytest.approx(medians, rel=0.005)
     assert rows["speed"]["path_length"] == pytest.approx(times[-1], rel=0.002)
     assert (rows["x"]["range"], rows["y"]["max"]) == pytest.approx((1, 1.5), rel=0.002)
-    assert found.raw_positions[0, 0] == pytest.approx([1.5, 1])
+    assert found.raw_paths[found.names[0]][0] == pytest.approx([1.5, 1])
 
 
 def test_without_a_scale_positions_stay_the_pictures_pixels():

@@ -5,7 +5,7 @@ import pytest
 
 import limbtrack
 from limbtrack.api.measuring import define_measures, definitions_of
-from limbtrack.exports.overlay import stored_view
+from limbtrack.exports.view import stored_view
 from limbtrack.project.marks import renamed
 from limbtrack.trackers.settings import Settings, load_settings
 from tests.motion.made import made_project, made_tracks

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from limbtrack.errors import InputError, quoted, warn
+from limbtrack.exports.view import View, ViewInput, read_view
 from limbtrack.files import remove_drafts
 from limbtrack.model import Progress
 from limbtrack.project.database import exclusive
@@ -15,7 +16,6 @@ from limbtrack.project.exported import recording_export, set_aside_outdated
 from limbtrack.project.project import Project
 
 if TYPE_CHECKING:
-    from limbtrack.exports.drawing import View
     from limbtrack.exports.recording import Recording
 
 # Each kind's module in `exports`, which is imported only when it is asked for.
@@ -42,15 +42,16 @@ def export(
     project: "Recording | Path | str",
     *kinds: str,
     measures: Path | str | None = None,
-    view: "View | None" = None,
+    view: ViewInput | None = None,
     progress: Progress | None = None,
 ) -> list[Path]:
     """Write each of `kinds` into the project's folder, whole or not at all. Returns their paths.
 
-    `measures` is a TOML file of definitions, which the project then keeps. `view` says how to
-    draw the overlay. A triangulated folder may stand for the project.
+    `measures` is a TOML file of definitions, which the project then keeps. `view` is a TOML file,
+    or its keys, that says how to draw the overlay this once. A triangulated folder may stand for
+    the project.
     """
-    chosen = parse_kinds(kinds)
+    chosen, look = parse_kinds(kinds), None if view is None else read_view(view)
     recording = open_for_export(project)
     _check(recording, chosen)
     if measures is not None:
@@ -60,15 +61,13 @@ def export(
     with exclusive(recording.folder, "exporting", patience_s=_PATIENCE_S):
         remove_drafts(recording.folder)
         try:
-            return [_write(recording, kind, view, progress) for kind in chosen]
+            return [_write(recording, kind, look, progress) for kind in chosen]
         finally:
             if isinstance(recording, Project):
                 set_aside_outdated(recording)
 
 
-def _write(
-    recording: "Recording", kind: str, view: "View | None", progress: Progress | None
-) -> Path:
+def _write(recording: "Recording", kind: str, view: View | None, progress: Progress | None) -> Path:
     module = import_module(f"limbtrack.exports.{KINDS[kind]}")
     options = {"view": view} if kind == "overlay" else {}
     # Exported marks may have been edited since, to be tracked from, so they are never moved.

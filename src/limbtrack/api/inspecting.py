@@ -9,11 +9,11 @@ from limbtrack.exports.signed_pictures import check_replaceable, is_signed, save
 from limbtrack.exports.stages import STAGE_NAMES, contact_sheet, stage_pictures
 from limbtrack.files import explained, whole_file
 from limbtrack.regions.settings import RegionSettings
-from limbtrack.video.source import Footage, open_video
+from limbtrack.video.source import VideoInput, open_video
 
 
 def inspect(
-    video: Footage,
+    video: VideoInput,
     frame: int,
     output: FilePath,
     *,

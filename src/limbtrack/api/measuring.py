@@ -4,25 +4,23 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from limbtrack.api.performances import align_performance
 from limbtrack.cameras.reconstruction import Reconstruction
 from limbtrack.errors import InputError, warn
 from limbtrack.exports.recording import (
-    NOTE_FIELDS,
     Recording,
     aligned_notes,
-    filmed_by,
     measure_recording,
     measured,
-    notes_of,
     open_recording,
     stored_definitions,
 )
 from limbtrack.files import read_toml, validate
 from limbtrack.model import Progress, Tracks
-from limbtrack.motion.definitions import Definitions, Midi, replace_typed
+from limbtrack.motion.definitions import Definitions, replace_typed
 from limbtrack.motion.filtering import usable_cutoff
 from limbtrack.motion.measurements import Measurements, measure_tracks
-from limbtrack.motion.midi import MAX_MIDI_BYTES, Notes, read_notes
+from limbtrack.motion.midi import Notes
 from limbtrack.motion.selection import check_names
 from limbtrack.motion.timeline import Timeline
 from limbtrack.motion.world import World
@@ -46,7 +44,7 @@ def measure(
     if isinstance(source, Tracks):
         given, folder, origin = _read({} if definitions is None else definitions)
         _check(given, source, origin)
-        performance = _performance(given.midi, folder, None, None) if given.midi else None
+        performance = align_performance(given.midi, folder, None)
         measurements = measure_tracks(source, given, aligned_notes(performance), only=only)
     else:
         recording = open_recording(source)
@@ -56,7 +54,7 @@ def measure(
         else:
             given, folder, origin = _read(definitions)
             _check(given, _first_frames(recording), origin)
-            performance = _performance(given.midi, folder, recording, None) if given.midi else None
+            performance = align_performance(given.midi, folder, recording)
         measurements = measure_recording(recording, given, performance, only)
     for remark in measurements.remarks if only is None else ():
         warn(remark)
@@ -81,7 +79,8 @@ def define_measures(source: Source, definitions: Given, midi: bytes | None = Non
         tables = replace_typed(stored_definitions(recording), earlier, given)
         kept = validate(Definitions, tables, origin)
     if given.midi:
-        recording.set_document(PERFORMANCE_KEY, _performance(given.midi, folder, recording, midi))
+        performance = align_performance(given.midi, folder, recording, midi)
+        recording.set_document(PERFORMANCE_KEY, performance)
     recording.set_document(DEFINITIONS_KEY, kept.as_document())
     if not kept.midi:
         recording.set_document(PERFORMANCE_KEY, None)
@@ -145,46 +144,3 @@ def _check(definitions: Definitions, tracks: Tracks, origin: object, names: bool
             check_names(definitions, tracks.names, tracks.parts, tracks.positions.shape[2])
     except InputError as error:
         raise InputError(f"{origin}: {error}") from None
-
-
-def _performance(
-    midi: Midi, folder: Path | None, recording: Recording | None, content: bytes | None
-) -> dict[str, Any]:
-    """The notes of a MIDI file and their place on the video's clock, as the folder keeps them."""
-    path = (folder or Path()) / midi.file
-    kept = recording.document(PERFORMANCE_KEY) if recording else None
-    if content is None and folder is None and kept and kept["file"] == midi.file:
-        notes = notes_of(kept)
-    else:
-        notes = read_notes(_read_midi(path) if content is None else content, path)
-    performance = {field: getattr(notes, field).tolist() for field in NOTE_FIELDS}
-    performance["file"] = midi.file
-    if midi.offset_s is not None:
-        return performance | {"offset_s": midi.offset_s, "rate": 1.0, "by_sound": False}
-    if kept and kept["by_sound"] and performance.items() <= kept.items():
-        return kept
-    offset_s, rate = _align(notes, path, recording)
-    return performance | {"offset_s": offset_s, "rate": rate, "by_sound": True}
-
-
-def _read_midi(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.read(MAX_MIDI_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-
-
-def _align(notes: Notes, path: Path, recording: Recording | None) -> tuple[float, float]:
-    from limbtrack.motion.alignment import SOUND_RATE, match_notes, sound_onsets
-    from limbtrack.video.sound import read_sound
-
-    advice = "give offset_s under [midi]: the video's time at the start of the MIDI file"
-    video = filmed_by(recording).video() if recording else None
-    heard = sound_onsets(read_sound(video, SOUND_RATE))
-    if not heard.any():
-        raise InputError(f"{path}: there is no sound to align it with; {advice}")
-    match = match_notes(heard, notes)
-    if match is None:
-        raise InputError(f"{path}: it does not clearly fit one place in the sound; {advice}")
-    return match.offset_s, match.rate

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from limbtrack.exports.reporting.wording import clock
 from limbtrack.project.project import Project
 from limbtrack.trackers.doubt import Doubt, doubtful_stretches
 
@@ -19,10 +20,5 @@ def doubts(project: Project, most: int = 20) -> list[Doubt]:
 
 
 def describe_doubt(doubt: Doubt, times: np.ndarray) -> str:
-    span = " to ".join(_clock(times[frame]) for frame in (doubt.first, doubt.last))
+    span = " to ".join(clock(times[frame], 1) for frame in (doubt.first, doubt.last))
     return f"{doubt.name}: {doubt.reason} from {span} (frames {doubt.first} to {doubt.last})"
-
-
-def _clock(seconds: float) -> str:
-    minutes, tenths = divmod(round(seconds * 10), 600)
-    return f"{minutes}:{tenths / 10:04.1f}"

@@ -167,7 +167,10 @@ def _choose_settings(
         return base
     if not method and not (settings and "method" in read_toml(Path(settings))):
         method = base.method
-    return load_settings(method, preset, settings)
+    chosen = load_settings(method, preset, settings)
+    if preset and preset != "default" and chosen.method != "thesis":
+        warn(f"the preset {preset} is for --method thesis, and does not change {chosen.method}")
+    return chosen
 
 
 def _options(project: Project) -> dict[str, Any]:

@@ -12,11 +12,12 @@ import numpy as np
 
 from limbtrack.app.areas import Areas
 from limbtrack.errors import InputError
-from limbtrack.exports.overlay import draw_frame, stored_view
+from limbtrack.exports.overlay import draw_frame
+from limbtrack.exports.view import stored_view
 from limbtrack.model import FrameResult, Size
 from limbtrack.project.project import Project
 from limbtrack.trackers.settings import Settings
-from limbtrack.video.base import Source
+from limbtrack.video.base import OpenVideo
 
 _NEAR_FRAMES = 40
 _QUICK_S = 0.06  # where seeks take less, a stand-in would only flicker
@@ -39,7 +40,7 @@ class Picture:
 
 
 class Pictures:
-    def __init__(self, project: Project, video: Callable[[], Source], areas: Areas) -> None:
+    def __init__(self, project: Project, video: Callable[[], OpenVideo], areas: Areas) -> None:
         self._project, self._video, self._areas = project, video, areas
         self._last: int | None = None
         self._seek_s = float("inf")  # about the longest of the last few seeks

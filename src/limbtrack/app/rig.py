@@ -12,10 +12,11 @@ from limbtrack.app.roster import hex_colour
 from limbtrack.app.workspace import Desk, Workspace
 from limbtrack.cameras.reconstruction import Reconstruction
 from limbtrack.errors import InputError
-from limbtrack.exports.drawing import View, draw
+from limbtrack.exports.drawing import draw
+from limbtrack.exports.view import View
 from limbtrack.model import FrameResult, Sighting, Status
 from limbtrack.project.project import Project
-from limbtrack.video.base import Source
+from limbtrack.video.base import OpenVideo
 
 _GREY = (120, 130, 135)
 _POSES_SAMPLED = 2000
@@ -47,7 +48,7 @@ class Rig(Desk):
     def times(self) -> np.ndarray:
         return self._times
 
-    def video(self) -> Source:
+    def video(self) -> OpenVideo:
         return self._camera(0)[1].video()
 
     def describe(self) -> dict[str, Any]:

@@ -22,10 +22,10 @@ from limbtrack.app.pictures import Pictures
 from limbtrack.app.priority import Priority
 from limbtrack.app.roster import Roster
 from limbtrack.errors import InputError
-from limbtrack.exports.overlay import stored_view
 from limbtrack.exports.recording import Recording, stored_definitions
+from limbtrack.exports.view import stored_view
 from limbtrack.project.project import Project
-from limbtrack.video.base import Source
+from limbtrack.video.base import OpenVideo
 from limbtrack.video.sound import has_sound
 
 
@@ -52,7 +52,7 @@ class Desk(ABC):
     def times(self) -> np.ndarray: ...
 
     @abstractmethod
-    def video(self) -> Source:
+    def video(self) -> OpenVideo:
         """The video whose sound is played."""
 
     @abstractmethod
@@ -113,15 +113,15 @@ class Workspace(Desk):
         self.history, self.roster = History(project), Roster(project)
         self.areas = Areas(project, self.video)
         self.pictures = Pictures(project, self.video, self.areas)
-        self._video: Source | None = None
+        self._video: OpenVideo | None = None
         self._tracking: Job | None = None
         self._paused = False
         self._is_pending = lru_cache(maxsize=1)(lambda _revision: bool(project.pending()))
 
-    def video(self) -> Source:
+    def video(self) -> OpenVideo:
         if self._video is None:
             self.check_reach()
-            self._video = cast(Source, self.project.video())
+            self._video = cast(OpenVideo, self.project.video())
         return self._video
 
     def relocate(self, video: Path) -> None:

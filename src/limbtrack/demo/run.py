@@ -11,8 +11,8 @@ from limbtrack.api.steps import Steps, quietly
 from limbtrack.api.tracking import prepare
 from limbtrack.demo.scene import PARTS, Scene
 from limbtrack.errors import InputError
-from limbtrack.exports.drawing import View
 from limbtrack.exports.png import PaletteEncoder
+from limbtrack.exports.view import View
 from limbtrack.files import explained, whole_file, whole_folder
 from limbtrack.model import Marks, PointMark, Status
 from limbtrack.motion.definitions import Definitions

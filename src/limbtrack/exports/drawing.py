@@ -2,18 +2,15 @@
 
 import math
 from collections.abc import Container, Mapping, Sequence
-from typing import Literal
 
 import cv2
 import numpy as np
-from pydantic import Field, field_validator
 
 from limbtrack.exports.lettering import name_tag
-from limbtrack.files import Entry
+from limbtrack.exports.view import Style, View
 from limbtrack.model import FrameResult, Point, Sighting, Size, Status, Tracks
 
 Colour = tuple[int, int, int]
-Style = Literal["picture", "tint", "colour", "transparent"]
 Trails = Mapping[str, np.ndarray]  # display positions (K, 2), oldest first; NaN where lost
 Patch = tuple[tuple[slice, slice], np.ndarray]  # rows and columns, and uint8 cells in them
 
@@ -22,66 +19,6 @@ _WHITE, _DARK = (255, 255, 255), (20, 20, 24)
 _LOST_OPACITY = 0.3
 _SHIFT = 4  # OpenCV takes positions in sixteenths of a pixel
 _TRAIL_STEPS = 4  # a trail thickens toward its head
-
-
-class View(Entry):
-    """What to show."""
-
-    only: str | None = Field(
-        default=None, title="Show only", description="One part or point; all of them if left out."
-    )
-    foreground: Style = Field(
-        default="tint",
-        title="Parts",
-        description="How the parts are filled, each in its own colour.",
-    )
-    background: Style = Field(
-        default="picture",
-        title="Background",
-        description="How everything outside the parts is shown.",
-    )
-    background_colour: str = Field(
-        default="#14161a",
-        pattern="^#[0-9a-fA-F]{6}$",
-        title="Background colour",
-        description="For a tinted or plain background, as #rrggbb.",
-    )
-    outlines: bool = Field(default=True, title="Outlines", description="A line around each part.")
-    regions: bool = Field(
-        default=False, title="Region borders", description="The borders of the picture's regions."
-    )
-    points: bool = Field(
-        default=True,
-        title="Landmarks",
-        description="A dot on each landmark; a ring where it is covered.",
-    )
-    names: bool = Field(default=True, title="Names", description="Of the parts and landmarks.")
-    name_place: Literal["corner", "beside"] = Field(
-        default="corner",
-        title="Place of names",
-        description="In the corner, as a key that fades what is lost, or beside what they name.",
-    )
-    trail_s: float = Field(
-        default=0,
-        ge=0,
-        le=60,
-        title="Trails",
-        description="Seconds of each path to show; 0 for none.",
-    )
-
-    @field_validator("foreground", "background", "name_place", mode="before")
-    @classmethod
-    def _in_any_case(cls, choice: object) -> object:
-        return choice.strip().lower() if isinstance(choice, str) else choice
-
-    @property
-    def hides_footage(self) -> bool:
-        """Then nothing of the recording shows but the parts' shapes: no regions, and no sound."""
-        return {self.foreground, self.background} <= {"colour", "transparent"}
-
-    @property
-    def shows_regions(self) -> bool:
-        return self.regions and not self.hides_footage  # their borders would trace a face
 
 
 def draw(

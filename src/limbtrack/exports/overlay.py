@@ -10,10 +10,9 @@ import cv2
 import numpy as np
 
 from limbtrack.errors import InputError
-from limbtrack.exports.drawing import Trails, View, draw, trails_at
-from limbtrack.files import validate
+from limbtrack.exports.drawing import Trails, draw, trails_at
+from limbtrack.exports.view import View, stored_view
 from limbtrack.model import FrameResult, Progress, Size, Tracks
-from limbtrack.project.documents import VIEW_KEY
 from limbtrack.project.project import Project
 from limbtrack.video.ahead import ahead
 from limbtrack.video.pictures import blank, resized
@@ -22,10 +21,6 @@ from limbtrack.video.writer import VideoWriter
 _DRAWN_AHEAD = 3
 _TRAIL_FRAMES_AT_ONCE = 1000
 _CHEQUER_GREYS = np.array([204, 230], np.uint8)
-
-
-def stored_view(project: Project) -> View:
-    return validate(View, project.document(VIEW_KEY) or {}, f"{project.folder}: the view")
 
 
 def write(project: Project, progress: Progress | None = None, view: View | None = None) -> Path:

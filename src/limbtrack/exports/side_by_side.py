@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from limbtrack.exports.drawing import View, draw
+from limbtrack.exports.drawing import draw
 from limbtrack.exports.lettering import name_tag
+from limbtrack.exports.view import View
 from limbtrack.model import Progress, Size
 from limbtrack.project.project import Project
 from limbtrack.video.writer import VideoWriter

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from limbtrack.exports.overlay import stored_view, write_video
+from limbtrack.exports.overlay import write_video
+from limbtrack.exports.view import stored_view
 from limbtrack.model import Progress
 from limbtrack.project.project import Project
 

@@ -70,10 +70,6 @@ class Measurements:
         return _side_by_side(self.paths)
 
     @property
-    def raw_positions(self) -> np.ndarray:
-        return _side_by_side(self.raw_paths)
-
-    @property
     def spans(self) -> list[Span]:
         """The whole recording, and then each passage."""
         whole = Span(WHOLE_RECORDING, float(self.times[0]), self.times[-1] + self.timeline.period)

@@ -18,7 +18,7 @@ class Shelf:
     def __init__(self, on_disk: bool = False) -> None:
         self._file = tempfile.TemporaryFile() if on_disk else None  # noqa: SIM115
         if self._file:
-            weakref.finalize(self, self._file.close)
+            weakref.finalize(self, self._file.raw.close)  # no flush, which a full disk refuses
         self._size = 0
         self._lock = threading.Lock()
 

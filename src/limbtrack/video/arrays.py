@@ -6,12 +6,12 @@ import numpy as np
 
 from limbtrack.errors import InputError
 from limbtrack.model import Size
-from limbtrack.video.base import Source
+from limbtrack.video.base import OpenVideo
 from limbtrack.video.limits import check_size
 from limbtrack.video.pictures import resized
 
 
-class ArrayVideo(Source):
+class ArrayVideo(OpenVideo):
     """RGB, RGBA or grey pictures: uint8, uint16, or floats from 0 to 1."""
 
     def __init__(self, frames: np.ndarray | Sequence[np.ndarray], fps: float | None) -> None:

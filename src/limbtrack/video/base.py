@@ -19,7 +19,7 @@ _AHEAD_FRAMES = 16
 _RATES = (0.001, 1_000_000)
 
 
-class Source(ABC):
+class OpenVideo(ABC):
     """A `Video` that `open_video` gives. Its methods may be called from several threads."""
 
     def __init__(self, path: Path | None, size: Size, length: int, fps: float | None) -> None:

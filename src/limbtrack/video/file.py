@@ -15,7 +15,7 @@ from limbtrack.errors import warn
 from limbtrack.model import Size
 from limbtrack.video import backward
 from limbtrack.video.ahead import ahead
-from limbtrack.video.base import Source, frames_ahead
+from limbtrack.video.base import OpenVideo, frames_ahead
 from limbtrack.video.clock import is_retimed, pauses, usual_rate
 from limbtrack.video.decoder import Decoder
 from limbtrack.video.index import build_index
@@ -28,7 +28,7 @@ _KEPT_BEFORE_A_JUMP = 3  # people step back a little from where they land
 _MAX_DAMAGE_WARNINGS = 5
 
 
-class VideoFile(Source):
+class VideoFile(OpenVideo):
     def __init__(self, path: Path, fps: float | None = None, cache: Path | None = None) -> None:
         self.probe = probe(path)
         self.index = build_index(path, self.probe, cache)

@@ -11,7 +11,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from limbtrack.errors import InputError, warn
 from limbtrack.model import Size
-from limbtrack.video.base import Source
+from limbtrack.video.base import OpenVideo
 from limbtrack.video.limits import MAX_SIDE, check_length, check_size
 from limbtrack.video.pictures import blank, resized
 
@@ -102,7 +102,7 @@ def _first_gap(files: list[Path]) -> Path | None:
     return files[int(np.argmax(steps > 1))]
 
 
-class ImageSequence(Source):
+class ImageSequence(OpenVideo):
     """A folder of images, or a single one."""
 
     def __init__(self, path: Path, fps: float | None) -> None:

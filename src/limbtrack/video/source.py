@@ -8,16 +8,18 @@ import numpy as np
 
 from limbtrack.errors import InputError
 from limbtrack.video.arrays import ArrayVideo
-from limbtrack.video.base import Source
+from limbtrack.video.base import OpenVideo
 from limbtrack.video.file import VideoFile
 from limbtrack.video.images import ImageSequence, is_image, read_image
 
-__all__ = ["Footage", "is_image", "open_video", "read_image"]
+__all__ = ["VideoInput", "is_image", "open_video", "read_image"]
 
-Footage = str | os.PathLike[str] | np.ndarray | Sequence[np.ndarray]
+VideoInput = str | os.PathLike[str] | np.ndarray | Sequence[np.ndarray]
 
 
-def open_video(source: Footage, fps: float | None = None, cache: Path | None = None) -> Source:
+def open_video(
+    source: VideoInput, fps: float | None = None, cache: Path | None = None
+) -> OpenVideo:
     """Open a video file, a folder of images, one image, or frames in memory.
 
     `fps` is the true capture rate. Footage without a clock needs it before its `times` are used.

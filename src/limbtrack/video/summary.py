@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from limbtrack.video.base import Source
+from limbtrack.video.base import OpenVideo
 from limbtrack.video.clock import usual_rate
 from limbtrack.video.file import VideoFile
 from limbtrack.video.images import ImageSequence
@@ -20,7 +20,7 @@ _TURNS = {
 }
 
 
-def summarise(video: Source) -> dict[str, str]:
+def summarise(video: OpenVideo) -> dict[str, str]:
     facts = {"size": "{}x{}".format(*video.size), "frames": str(len(video))}
     if not video.has_times:
         facts["rate"] = "unknown: there is no clock, so tracking needs --fps"

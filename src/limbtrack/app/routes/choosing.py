@@ -9,8 +9,7 @@ from limbtrack.app.rig import Rig
 from limbtrack.app.routes.table import PROJECT, Table
 from limbtrack.app.workspace import Desk, Workspace
 from limbtrack.errors import InputError
-from limbtrack.exports.drawing import View
-from limbtrack.exports.overlay import stored_view
+from limbtrack.exports.view import View, stored_view
 from limbtrack.files import Entry, validate
 from limbtrack.motion.definitions import Midi, TemplateName
 from limbtrack.project.documents import PERFORMANCE_KEY, VIEW_KEY

@@ -27,15 +27,11 @@ def command(
     chosen = parse_kinds(kinds)
     options: dict[str, Any] = {"measures": measures}
     if view:
-        from limbtrack.exports.drawing import View
-        from limbtrack.files import read_toml, validate
+        from limbtrack.exports.view import read_view
 
         if "overlay" not in chosen:
             raise InputError(f"{view}: --view only says how to draw the overlay; export that too")
-        # The default view shows the footage, which this file may have been meant to hide.
-        if not (tables := read_toml(view)):
-            raise InputError(f"{view}: it is empty")
-        options["view"] = validate(View, tables, view)
+        options["view"] = read_view(view)
     write_each(folder, chosen, **options)
 
 

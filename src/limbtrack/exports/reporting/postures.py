@@ -10,11 +10,11 @@ import numpy as np
 from PIL import Image
 
 from limbtrack.errors import InputError
-from limbtrack.exports.drawing import View, draw
-from limbtrack.exports.overlay import stored_view
+from limbtrack.exports.drawing import draw
 from limbtrack.exports.recording import filmed_by
 from limbtrack.exports.reporting import wording
 from limbtrack.exports.reporting.study import Study
+from limbtrack.exports.view import View, stored_view
 from limbtrack.model import FrameResult, Progress, Size
 from limbtrack.motion import templates
 from limbtrack.motion.measurements import Measurements
