@@ -34,10 +34,12 @@ def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path):
         (b"#" * 300_000, "larger than the limit"),
         (b"a = 1\nb = \n", "not valid TOML.*line 2"),
         ('a = "é"'.encode("latin-1"), "not UTF-8"),
+        ("a = 1\r\nb = \u201cx\u201d\r\n".encode(), "not valid TOML.*near 'b = \u201cx\u201d'$"),
+        ("a =\xa01".encode(), r"not valid TOML.*near 'a =\\xa01'"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
-def test_toml_past_the_limits_is_refused(tmp_path, content, message):
+def test_bad_toml_is_refused_with_its_cause(tmp_path, content, message):
     (tmp_path / "typed.toml").write_bytes(content)
     with pytest.raises(InputError, match=f"typed.toml: {message}"):
         read_toml(tmp_path / "typed.toml")

@@ -72,7 +72,19 @@ def _read(path: Path, language: str, limit: int, parse: Callable[[bytes], Any]) 
     except RecursionError:
         raise InputError(f"{path}: nested too deeply") from None
     except ValueError as error:
-        raise InputError(f"{path}: not valid {language}: {error}") from None
+        raise InputError(
+            f"{path}: not valid {language}: {error}{_culprit(error, content)}"
+        ) from None
+
+
+def _culprit(error: ValueError, content: bytes) -> str:
+    """The text at which a parser stopped. A curly quote or a no-break space then shows."""
+    if not (place := re.search(r"line (\d+),? column (\d+)", str(error))):
+        return ""
+    line, start = int(place[1]), max(int(place[2]) - 20, 0)
+    lines = content.decode("utf-8-sig", "replace").split("\n")
+    text = "".join(lines[line - 1 : line])[start : start + 40].strip(" \t\r")
+    return f", near {text!r}" if text else ""
 
 
 def validate(
