@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -110,17 +111,26 @@ def test_ctrl_c_ends_even_a_process_that_does_not_listen():
     assert subprocess.run([sys.executable, "-c", script]).returncode == 130
 
 
-@posix
-def test_a_full_disk_damages_nothing(project, video, marks, colour_tracker):
+def refusal_on_a_full_disk(room, *words):
     import resource
 
-    room = project.store.path.stat().st_size // 2
-    limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))  # noqa: E731
-    with start("track", project.folder, preexec_fn=limit) as process:
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (room, room))
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}  # Python would keep half a file
+    with start(*words, preexec_fn=limit, env=environment) as process:
         _, errors = process.communicate()
-    assert (process.returncode, errors.count("\n")) == (2, 1)
-    assert "project.sqlite: the disk is full" in errors
+    assert (process.returncode, errors.count("\n")) == (2, 1), errors
+    return errors
+
+
+@posix
+def test_a_full_disk_damages_nothing(project, video, marks, colour_tracker):
+    room = project.store.path.stat().st_size // 2
+    assert "sqlite: the disk is full" in refusal_on_a_full_disk(room, "track", project.folder)
     assert_resumes(project, video, marks)
+    (path,) = limbtrack.export(project, "measures")
+    before = path.read_bytes()
+    assert "cannot be written" in refusal_on_a_full_disk(500, "export", project.folder, "measures")
+    assert path.read_bytes() == before
 
 
 @pytest.fixture

@@ -196,3 +196,10 @@ def test_a_broken_store_is_explained(tracked, kept, message):
     tracked.store.path.write_bytes(tracked.store.path.read_bytes()[kept])
     with pytest.raises(InputError, match=message):
         Project.open(tracked.folder).tracks()
+
+
+def test_a_damaged_mask_is_explained(tracked):
+    with tracked.store.writing() as sql:
+        sql.execute("UPDATE masks SET crops = substr(crops, 1, 20) WHERE frame = 5")
+    with pytest.raises(InputError, match="masks of frame 5 are damaged"):
+        list(tracked.results())

@@ -1,6 +1,7 @@
 """Reading and writing the tables of a project."""
 
 import json
+import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from limbtrack.errors import InputError
 from limbtrack.model import Sighting, Status
 from limbtrack.project.codec import decode_masks, encode_masks
 from limbtrack.project.database import Database
@@ -195,7 +197,13 @@ class Store(Database):
         for record in records.tolist():
             by_frame.setdefault(record[0], []).append(record[1:])
         for frame in frames:
-            found = decode_masks(crops[frame]) if frame in crops else {}
+            try:
+                found = decode_masks(crops[frame]) if frame in crops else {}
+            except zlib.error:  # SQLite checks its own structure, and not what it holds
+                raise InputError(
+                    f"{self.path}: the masks of frame {frame} are damaged; export the marks, and "
+                    "track them into a new folder"
+                ) from None
             row = {}
             for key, origin, status, x, y, confidence, area, angle in by_frame.get(frame, ()):
                 if key in names:
