@@ -47,4 +47,5 @@ def test_on_disk_memory_does_not_grow_with_the_number_of_series():
         tracemalloc.stop()
         return most
 
+    peak(2)  # The first call imports SciPy, which would count.
     assert peak(8) < 1.1 * peak(2)
