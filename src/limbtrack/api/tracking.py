@@ -206,6 +206,6 @@ def _warn_of_lead_in(project: Project) -> None:
     course = Course.through(wanted, project.marks())
     if len(course.grid) > len(wanted) and project.pending():
         warn(
-            f"a part or point has no mark in frames {wanted.start}:{wanted.stop}, so tracking "
-            f"covers {course.frames[0]}:{course.frames[-1] + 1} to reach one"
+            "something is marked only outside the time range, so tracking also goes through the "
+            f"{len(course.grid) - len(wanted)} frames in between"
         )

@@ -31,11 +31,13 @@ def draw(
     trails: Trails | None = None,
     regions: np.ndarray | None = None,
     links: Sequence[tuple[str, str]] = (),
+    zoom: float = 1,
 ) -> np.ndarray:
     """A new picture: RGB, or RGBA if the view makes anything transparent.
 
     `size` is the video's own, where `picture` is a scaled frame. `regions` is a picture of
-    labels, of any size. `links` are pairs of points to join.
+    labels, of any size. `links` are pairs of points to join. Lines and dots are thinner for a
+    picture that is looked at with a `zoom`.
     """
     view = view or View()
     height, width = picture.shape[:2]
@@ -54,7 +56,7 @@ def draw(
             if cells.any():
                 patches[name] = span, np.ascontiguousarray(cells).view(np.uint8)
 
-    canvas = _Canvas(_filled(picture, patches, shown, view), cell)
+    canvas = _Canvas(_filled(picture, patches, shown, view), cell, zoom)
     if regions is not None and view.shows_regions:
         canvas.region_borders(regions)
     for name, patch in patches.items() if view.outlines else ():
@@ -127,10 +129,10 @@ def _lighter(colour: Colour) -> Colour:
 class _Canvas:
     """Lines and tags in proportion to the picture. Alpha is premultiplied until `finished`."""
 
-    def __init__(self, pixels: np.ndarray, cell: tuple[float, float]) -> None:
+    def __init__(self, pixels: np.ndarray, cell: tuple[float, float], zoom: float) -> None:
         self._pixels, self._cell = pixels, cell
         side = math.sqrt(pixels.shape[0] * pixels.shape[1])
-        self.line = max(round(side / 480), 1)
+        self.line = max(round(side / 480 / zoom), 1)
         self._text_height = max(round(side / 52), 9)
         self._tags: list[tuple[int, int, int]] = []  # left, top, width
 

@@ -52,6 +52,7 @@ def draw_frame(
     number: int,
     view: View,
     result: FrameResult | None = None,
+    zoom: float = 1,
 ) -> np.ndarray:
     """One frame as the overlay shows it, at the size of `picture`; RGBA if any is transparent."""
     trails: Trails = {}
@@ -60,7 +61,14 @@ def draw_frame(
     result = result or project.result(number)
     regions = _regions(project, picture) if view.shows_regions else None
     return draw(
-        picture, result, project.colours(), view, size=project.size, trails=trails, regions=regions
+        picture,
+        result,
+        project.colours(),
+        view,
+        size=project.size,
+        trails=trails,
+        regions=regions,
+        zoom=zoom,
     )
 
 
