@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from importlib.util import find_spec
+from types import SimpleNamespace
 
 import pytest
 
@@ -116,6 +117,22 @@ def test_the_review_lists_doubts_and_refusals(in_this_process, tmp_path):
     assert (lost["name"], lost["first_frame"], lost["end_s"]) == ("head", "10", "1.9")
     assert table(study.summary)
     assert (tmp_path / "hides" / "tracks_dlc.csv").exists()
+
+
+def test_a_damaged_store_is_one_failure(in_this_process, tracked, tmp_path):
+    store = shutil.copytree(tracked.folder, tmp_path / "damaged") / "project.sqlite"
+    content, page = store.read_bytes(), 16384
+    store.write_bytes(content[:page].ljust(len(content), b"\0"))
+    study = limbtrack.batch(tmp_path, tmp_path / "out", jobs=1)
+    assert list(study.failures) == ["damaged"] and "is damaged" in study.failures["damaged"]
+    assert {row["recording"] for row in table(study.summary)} == {"project"}
+
+
+@pytest.mark.parametrize(("free", "jobs"), [(10**8, 1), (4 * 10**9, 6), (10**11, 16)])
+def test_no_more_run_at_once_than_fit_in_memory(monkeypatch, free, jobs):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16), raising=False)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=free))
+    assert batches._jobs_that_fit() == jobs
 
 
 def test_a_crash_is_one_failure(monkeypatch, tmp_path):

@@ -12,6 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from limbtrack.api.batch_worker import Job, Outcome, run_apart, run_on_cluster
 from limbtrack.api.exporting import parse_kinds
 from limbtrack.errors import InputError, warn
@@ -25,6 +27,7 @@ SUMMARY_FILE, REVIEW_FILE = "summary.csv", "review.csv"
 REVIEW_COLUMNS = ("what", "name", "first_frame", "last_frame", "start_s", "end_s", "message")
 _FINISHED = ".finished"  # a folder of outcomes, so that a second run skips what the first did
 _CONNECTING_S = 10
+_BYTES_A_JOB = 600_000_000  # tracking 1080p backward, with some to spare
 
 Submit = Callable[[Job], Future[Outcome]]
 
@@ -50,9 +53,9 @@ def batch(
 ) -> Study:
     """Finish each project's tracking, measure it, and write two tables into `output`.
 
-    A folder stands for all the projects under it. `jobs` run at once, by default one a core, or
-    a Dask `scheduler` spreads them over workers that see the same paths. A bad project is listed
-    among the failures and the rest go on. Calling again resumes.
+    A folder stands for all the projects under it. `jobs` run at once, by default one a core as far
+    as memory allows, or a Dask `scheduler` spreads them over workers that see the same paths.
+    A bad project is listed among the failures and the rest go on. Calling again resumes.
     """
     output = Path(output).absolute()
     kinds, named = parse_kinds(exports), _named(_find_projects(folders))
@@ -151,13 +154,18 @@ class _Record:
 
 @contextmanager
 def _local(jobs: int | None) -> Iterator[Submit]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    cancelled, threads = threading.Event(), ThreadPoolExecutor(jobs or cores)
+    cancelled, threads = threading.Event(), ThreadPoolExecutor(jobs or _jobs_that_fit())
     try:
         yield lambda job: threads.submit(run_apart, job, cancelled.is_set)
     finally:
         cancelled.set()
         threads.shutdown(cancel_futures=True)
+
+
+def _jobs_that_fit() -> int:
+    """A laptop may have more cores than it has memory for."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(min(cores or 1, psutil.virtual_memory().available // _BYTES_A_JOB), 1)
 
 
 @contextmanager
@@ -179,11 +187,11 @@ def _cluster(address: str) -> Iterator[Submit]:
 def _run(
     work: dict[str, Job], submit: Submit, progress: Progress | None
 ) -> Iterator[tuple[str, Outcome]]:
-    projects = {}
+    projects, lengths = {}, dict.fromkeys(work, 1)
     for name, job in work.items():
-        with suppress(InputError):
+        with suppress(InputError, OSError):  # its own process will say what is wrong
             projects[name] = Project.open(job.folder)
-    lengths = {name: len(projects[name].frames()) if name in projects else 1 for name in work}
+            lengths[name] = len(projects[name].frames())
     # The longest go first, so that no core is left alone with one at the end.
     running = {submit(work[name]): name for name in sorted(work, key=lambda name: -lengths[name])}
     finished = shown = 0

@@ -16,7 +16,8 @@ def command(
     ],
     output: Output,
     jobs: Annotated[
-        int | None, typer.Option(metavar="N", help="How many at once. Default: one a core.")
+        int | None,
+        typer.Option(metavar="N", help="How many at once. Default: one a core, as memory allows."),
     ] = None,
     scheduler: Annotated[
         str | None,
