@@ -7,7 +7,9 @@ from urllib.parse import unquote
 
 import pytest
 
+import limbtrack
 from limbtrack.demo.run import run_demo
+from limbtrack.regions.settings import PRESETS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -55,3 +57,22 @@ def test_relative_links_resolve(page):
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(link)
     assert broken == []
+
+
+def test_the_settings_page_has_each_setting_with_its_values():
+    page = text_of(ROOT / "docs" / "settings.md")
+    rows = re.findall(r"^\| `(\w+)` \| (.*) \|$", page.partition("## [")[2], re.MULTILINE)
+    expected = []
+    for table, defaults in PRESETS["default"]:
+        for key, field in type(defaults).model_fields.items():
+            values = (getattr(getattr(preset, table), key) for preset in PRESETS.values())
+            changes = dict.fromkeys(str(value).lower() for value in values)
+            expected.append((key, [*changes, field.description]))
+    assert [
+        (key, list(dict.fromkeys(filter(None, cells.split(" | "))))) for key, cells in rows
+    ] == expected
+
+
+def test_every_public_name_loads_and_is_in_the_manual():
+    words = set(re.findall(r"\w+", " ".join(map(text_of, PAGES))))
+    assert {getattr(limbtrack, name).__name__ for name in limbtrack.__all__} <= words
