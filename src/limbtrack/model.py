@@ -120,8 +120,17 @@ class Marks:
         return tuple(dict.fromkeys(mark.name for mark in self.points))
 
     @property
+    def names(self) -> tuple[str, ...]:
+        """Parts first, which is the order of every table of results."""
+        return self.part_names + self.point_names
+
+    @property
+    def each(self) -> tuple[PartMark | PointMark, ...]:
+        return (*self.parts, *self.points)
+
+    @property
     def frames(self) -> list[int]:
-        return sorted({mark.frame for mark in self.parts} | {mark.frame for mark in self.points})
+        return sorted({mark.frame for mark in self.each})
 
     def on_frame(self, frame: int) -> "Marks":
         return Marks(

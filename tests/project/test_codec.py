@@ -18,7 +18,7 @@ MASK = st.builds(
 )
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, database=None)
+@settings(max_examples=40)
 @given(st.dictionaries(st.integers(0, 10**6), MASK, max_size=3))
 def test_masks_come_back_exactly(masks):
     found = decode_masks(encode_masks(masks))

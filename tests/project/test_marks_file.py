@@ -162,7 +162,7 @@ VALUE = st.recursive(
 KEY = st.sampled_from(["name", "frame", "clicks", "strokes", "not", "box", "mask", "hidden"])
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@settings(max_examples=150)
 @given(changes=st.dictionaries(KEY, VALUE, max_size=2))
 def test_any_entry_is_read_or_refused_in_words(tmp_path_factory, changes):
     folder = tmp_path_factory.getbasetemp()

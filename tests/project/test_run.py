@@ -377,9 +377,6 @@ EDIT = st.one_of(
 
 @settings(
     max_examples=30,
-    derandomize=True,
-    deadline=None,
-    database=None,
     suppress_health_check=list(HealthCheck),
 )
 @given(edits=st.lists(EDIT, min_size=4, max_size=12))

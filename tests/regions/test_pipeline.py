@@ -29,7 +29,7 @@ def test_the_default_stops_where_the_picture_does():
     assert build_hierarchy(picture[:70, :75]).cut().max() == 0
 
 
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=40)
 @given(
     arrays(
         np.uint8, st.tuples(st.integers(1, 3), st.integers(1, 20), st.integers(1, 20), st.just(3))

@@ -8,7 +8,7 @@ from limbtrack.model import Marks
 from limbtrack.project.codec import decode_mark, encode_mark
 from limbtrack.project.colours import unused_colour
 from limbtrack.project.documents import follow_in_view, follow_rename
-from limbtrack.project.marks import Key, Mark, each, gather, key_of, renamed
+from limbtrack.project.marks import Key, Mark, gather, key_of, renamed
 from limbtrack.project.running.queueing import queue_from, replan, withdraw
 from limbtrack.project.store import Store, StoredMark
 
@@ -21,8 +21,8 @@ def save_marks(store: Store, old: Marks, new: Marks, from_file: Collection[Key] 
     """Replace `old` by `new`. What differs counts as made on the page, unless it is `from_file`."""
     with store.writing():
         before = store.marks()
-        known = {id(m): (s.geometry, s.mask) for m, s in zip(each(old), before, strict=True)}
-        contents = {key_of(m): known.get(id(m)) or encode_mark(m) for m in each(new)}
+        known = {id(m): (s.geometry, s.mask) for m, s in zip(old.each, before, strict=True)}
+        contents = {key_of(m): known.get(id(m)) or encode_mark(m) for m in new.each}
         unchanged = {(s.name, s.frame): s for s in before}
         after = []
         for key, content in contents.items():
@@ -37,9 +37,9 @@ def save_marks(store: Store, old: Marks, new: Marks, from_file: Collection[Key] 
             return
         for name, new_name in _renames(old, new).items():
             store.rename(name, new_name)
-            follow_rename(store, name, new_name, old.part_names + old.point_names)
+            follow_rename(store, name, new_name, old.names)
             old = renamed(old, name, new_name)
-        earlier = {key_of(m): known.get(id(m)) or encode_mark(m) for m in each(old)}
+        earlier = {key_of(m): known.get(id(m)) or encode_mark(m) for m in old.each}
         _update_names(store, old, new)
         changed = [key for key, content in contents.items() if earlier.get(key) != content]
         replan(store)
@@ -50,11 +50,11 @@ def save_marks(store: Store, old: Marks, new: Marks, from_file: Collection[Key] 
 def with_file_marks(store: Store, old: Marks, file: Marks) -> tuple[Marks, set[Key]]:
     """The marks after reading `file`, and which of them came from it. Page edits stay."""
     from_page = {(s.name, s.frame) for s in store.marks() if s.source == "page"}
-    current = {key_of(mark): mark for mark in each(old)}
+    current = {key_of(mark): mark for mark in old.each}
     last_read = {(name, frame): digest for name, frame, digest in store.fact("file_marks", [])}
-    digests = {key_of(mark): _digest(mark) for mark in each(file)}
+    digests = {key_of(mark): _digest(mark) for mark in file.each}
     marks, from_file, overruled = {}, set(), []
-    for mark in each(file):
+    for mark in file.each:
         key = key_of(mark)
         if key in from_page:
             marks[key] = current[key]
@@ -94,7 +94,7 @@ def _renames(old: Marks, new: Marks) -> dict[str, str]:
 
 
 def _by_content(marks: Iterable[Mark], besides: Marks) -> dict[frozenset, str]:
-    skipped = {*besides.part_names, *besides.point_names}
+    skipped = set(besides.names)
     contents: dict[str, set] = {}
     for mark in marks:
         if mark.name not in skipped:
@@ -109,7 +109,7 @@ def _update_names(store: Store, old: Marks, new: Marks) -> None:
             follow_in_view(store, name, None)
             store.advance("results_revision")
     colours = store.colours()
-    for name in new.part_names + new.point_names:
+    for name in new.names:
         if name not in colours:
             colours[name] = unused_colour(colours.values())
             store.set_colour(name, colours[name])

@@ -26,10 +26,6 @@ def gather(marks: Iterable[Mark]) -> Marks:
     )
 
 
-def each(marks: Marks) -> tuple[Mark, ...]:
-    return (*marks.parts, *marks.points)
-
-
 def key_of(mark: Mark) -> Key:
     return mark.name, int(mark.frame)
 
@@ -127,8 +123,6 @@ def freed(marks: Marks) -> Marks:
 
 
 def renamed(marks: Marks, old: str, new: str) -> Marks:
-    moved = gather(
-        replace(mark, name=new) if mark.name == old else mark for mark in marks.parts + marks.points
-    )
+    moved = gather(replace(mark, name=new) if mark.name == old else mark for mark in marks.each)
     points = (replace(mark, on=new) if mark.on == old else mark for mark in moved.points)
     return Marks(moved.parts, tuple(points))

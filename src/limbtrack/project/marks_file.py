@@ -109,7 +109,7 @@ def parse_marks(
     result = gather(marks.values())
     check_marks(result, size, frame_count, source)
     spellings: dict[str, str] = {}
-    for name in result.part_names + result.point_names:
+    for name in result.names:
         if (other := spellings.setdefault(name.casefold(), name)) != name:
             warn(f"{source}: {other!r} and {name!r} differ only in case, and are tracked apart")
     return result

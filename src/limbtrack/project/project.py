@@ -284,16 +284,14 @@ class Project:
         """Remove a name's mark on `frame`, or the name with all its marks."""
         self.edit_marks(
             lambda marks: gather(
-                mark
-                for mark in marks.parts + marks.points
-                if mark.name != name or frame not in (None, mark.frame)
+                mark for mark in marks.each if mark.name != name or frame not in (None, mark.frame)
             )
         )
 
     def colours(self) -> dict[str, Colour]:
         with self.store.reading():
             marks, colours = self.marks(), self.store.colours()
-        return {name: colours[name] for name in marks.part_names + marks.point_names}
+        return {name: colours[name] for name in marks.names}
 
     def set_colour(self, name: str, colour: Colour) -> None:
         if len(colour) != 3 or not all(0 <= channel <= 255 for channel in colour):
@@ -353,7 +351,7 @@ class Project:
     ) -> Iterator[FrameResult]:
         """Every name on each frame from `first` to `last`. What is not yet tracked is lost."""
         marks, frames = self.marks(), self._between(first, last)
-        names = marks.part_names + marks.point_names
+        names = marks.names
         for frame, row in zip(frames, self.store.rows(frames, masks), strict=True):
             yield FrameResult(frame, {n: row[n].sighting if n in row else LOST for n in names})
 

@@ -37,7 +37,7 @@ def read_tracks(
 
 
 def read_timeline(store: Store, marks: Marks, frames: range, bins: int) -> Timeline:
-    names = marks.part_names + marks.point_names
+    names = marks.names
     bins = min(max(bins, 1), len(frames))
     starts = np.arange(bins + 1) * len(frames) // max(bins, 1)
     size = bins * len(names)

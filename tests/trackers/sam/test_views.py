@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from limbtrack.trackers.pictures import Pyramid
@@ -10,7 +10,6 @@ from limbtrack.trackers.scores import overlap
 LIMIT = 640, 360
 
 
-@settings(derandomize=True, deadline=None)
 @given(
     st.tuples(st.integers(1, 900), st.integers(1, 900)),
     st.tuples(st.integers(-200, 1000), st.integers(-200, 1000)),

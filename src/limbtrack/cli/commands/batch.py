@@ -12,7 +12,7 @@ from limbtrack.errors import InputError
 
 def command(
     folders: Annotated[
-        list[Path], typer.Argument(metavar="DIR...", help="Marked projects, or folders of them.")
+        list[Path], typer.Argument(metavar="DIR", help="Marked projects, or folders above them.")
     ],
     output: Output,
     jobs: Annotated[

@@ -11,7 +11,7 @@ from limbtrack.cli.options import Fps, Offsets
 
 def command(
     videos: Annotated[
-        list[Path], typer.Argument(metavar="VIDEO...", help="Each camera's video of the board.")
+        list[Path], typer.Argument(metavar="VIDEO", help="Each camera's video of the board.")
     ],
     board: Annotated[Path, typer.Option(metavar="FILE", help="TOML that describes the board.")],
     output: Annotated[

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def command(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A project.")],
-    kinds: Annotated[list[str], typer.Argument(metavar="KIND...", help=f"{KINDS_HELP}.")],
+    kinds: Annotated[list[str], typer.Argument(metavar="KIND", help=f"{KINDS_HELP}.")],
     measures: MeasuresFile = None,
     view: Annotated[
         Path | None, typer.Option(metavar="FILE", help="TOML that says how to draw the overlay.")

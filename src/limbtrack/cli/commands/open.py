@@ -11,12 +11,10 @@ from limbtrack.cli.options import Fps
 def command(
     path: Annotated[
         Path | None,
-        typer.Argument(
-            metavar="[VIDEO | DIR]", help="A video, a project, or a folder to choose from."
-        ),
+        typer.Argument(metavar="VIDEO|DIR", help="A video, a project, or a folder to choose from."),
     ] = None,
     port: Annotated[
-        int, typer.Option(min=0, max=65535, help="The port; any free one if left out.")
+        int, typer.Option(metavar="N", min=0, max=65535, help="The port; any free one if left out.")
     ] = 0,
     no_browser: Annotated[
         bool, typer.Option("--no-browser", help="Only print the page's address.")

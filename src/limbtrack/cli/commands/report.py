@@ -11,13 +11,16 @@ from limbtrack.cli.console import progress_bar, say
 def command(
     folders: Annotated[
         list[Path],
-        typer.Argument(metavar="DIR...", help="Two or more projects, the earliest first."),
+        typer.Argument(metavar="DIR", help="Two or more projects, the earliest first."),
     ],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="The HTML file to write.")
+    ],
     label: Annotated[
-        list[str] | None, typer.Option(help="What to call a project; once for each, in order.")
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="What to call a project; once for each, in order."),
     ] = None,
-    title: Annotated[str | None, typer.Option(help="The report's heading.")] = None,
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="The report's heading.")] = None,
 ) -> None:
     """Compare several projects in one report, such as a pupil before and after lessons."""
     from limbtrack.api.measuring import compare_report

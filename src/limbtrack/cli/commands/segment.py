@@ -11,7 +11,7 @@ from limbtrack.cli.options import Output, Preset, SettingsFile
 
 def command(
     inputs: Annotated[
-        list[Path], typer.Argument(metavar="INPUT...", help="Images, videos or folders of frames.")
+        list[Path], typer.Argument(metavar="INPUT", help="Images, videos or folders of frames.")
     ],
     output: Output,
     preset: Preset = None,

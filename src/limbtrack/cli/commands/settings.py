@@ -10,7 +10,7 @@ from limbtrack.cli.options import Method, SettingsFile
 
 def command(
     preset: Annotated[
-        str | None, typer.Argument(metavar="[PRESET]", help="default, thesis or jseg.")
+        str | None, typer.Argument(metavar="PRESET", help="default, thesis or jseg.")
     ] = None,
     method: Method = None,
     settings: SettingsFile = None,

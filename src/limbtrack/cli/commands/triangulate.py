@@ -13,7 +13,7 @@ def command(
     projects: Annotated[
         list[Path],
         typer.Argument(
-            metavar="DIR...", help="Each camera's project, in the order of their sorted names."
+            metavar="DIR", help="Each camera's project, in the order of their sorted names."
         ),
     ],
     calibration: Annotated[

@@ -20,7 +20,7 @@ class Course:
         """Over `wanted`, and as far beyond as it takes to reach a mark of every name."""
         marked: dict[str, set[int]] = {}
         shown: dict[str, set[int]] = {}
-        for mark in marks.parts + marks.points:
+        for mark in marks.each:
             marked.setdefault(mark.name, set()).add(mark.frame)
             if not is_hidden(mark):
                 shown.setdefault(mark.name, set()).add(mark.frame)

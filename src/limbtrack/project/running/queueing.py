@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from limbtrack.model import Marks
-from limbtrack.project.marks import Key, each, key_of, riders
+from limbtrack.project.marks import Key, key_of, riders
 from limbtrack.project.store import Front, Store
 from limbtrack.regions.settings import RegionSettings
 from limbtrack.trackers.settings import Settings
@@ -30,7 +30,7 @@ def start_afresh(store: Store, marks: Marks, only: str | None = None) -> None:
             store.forget_all()
             store.set_fact("progress", None)
         fronts = [front for front in store.fronts() if only not in (None, front.name)]
-        for mark in each(marks):
+        for mark in marks.each:
             if only in (None, mark.name):
                 fronts += _both_ways(*key_of(mark))
         store.set_fronts(fronts)
@@ -46,7 +46,7 @@ def replan(store: Store) -> None:
 
 def withdraw(store: Store, marks: Marks, removed: set[Key]) -> None:
     """Forget what was tracked from removed marks. The plan fills the gaps from their edges."""
-    marked = set(map(key_of, each(marks)))
+    marked = set(map(key_of, marks.each))
     fronts = [front for front in store.fronts() if (front.name, front.origin) not in removed]
     for name, key in store.ids().items():
         origins = [frame for other, frame in removed if other == name]

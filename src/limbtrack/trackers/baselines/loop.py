@@ -80,7 +80,7 @@ class BaselineTracker(ABC):
         return outline(picture, marks)
 
     def track(self, sweep: Sweep) -> Generator[Stretch, None, None]:
-        return with_points(lambda parts: _Run(parts, *self.method()).stretches(), sweep)
+        return with_points(lambda parts: _FrameLoop(parts, *self.method()).stretches(), sweep)
 
 
 class _Memory(NamedTuple):
@@ -89,7 +89,7 @@ class _Memory(NamedTuple):
     method: State
 
 
-class _Run:
+class _FrameLoop:
     def __init__(self, sweep: Sweep, method: Method, working_side: int) -> None:
         self._sweep, self._method = sweep, method
         width, height = sweep.video.size
