@@ -69,7 +69,7 @@ def test_another_rate_changes_times_without_tracking_again(tracked, colour_track
 
 
 def test_a_lead_in_from_a_far_mark_is_announced(clip, clip_file):
-    with pytest.warns(InputWarning, match="covers 0:35"):
+    with pytest.warns(InputWarning, match="outside the time range"):
         project = limbtrack.track(clip_file, clip.marks(), seconds=(3, 3.5))
     assert project.tracks().frames.tolist() == [30, 31, 32, 33, 34]
 

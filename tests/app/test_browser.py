@@ -111,6 +111,24 @@ def test_open_mark_track_correct_export_and_reload(operator, video, clip):
     expect(page.locator(".entries")).to_contain_text("lesson")
 
 
+def test_a_drag_adds_regions_and_skipping_comes_to_an_end(operator, video, clip):
+    choose(operator, video)
+    operator.sees(0)
+    page = operator.page
+    page.get_by_label("Size of regions").fill("100")
+    operator.drag(clip.centre("head", 0), clip.centre("hand", 0))
+    (mark,) = Project.open(video.with_suffix(".limbtrack")).marks().parts
+    assert mark.mask.full(operator.size)[clip.mask("hand", 0)].mean() > 0.8
+
+    operator.press("Template")
+    page.get_by_text("seen from above").click()
+    operator.fill_in()
+    expect(page.locator(".hint")).to_contain_text("on the person's own left")
+    for _ in range(6):
+        operator.press("Skip")
+    expect(page.locator(".guide")).to_contain_text("press Track")
+
+
 def test_a_late_answer_does_not_replace_the_chosen_folder(operator, video):
     page, held = operator.page, []
     page.route("**/api/folders?", held.append, times=1)

@@ -57,6 +57,12 @@ def test_clicks_add_regions_and_take_them_away(tab, clip):
     assert tab.names()["part 1"]["marked"] == []
 
 
+def test_a_drag_takes_every_region_that_it_passes_over(tab, clip):
+    points = [clip.centre(disc, 0) for disc in ("head", "hand")]
+    tab.post("/marks/sweep", frame=0, points=points, coarseness=100)
+    assert overlap(tab.area("part 1", 0), clip.mask("head", 0) | clip.mask("hand", 0)) > 0.8
+
+
 def test_a_box_stays_a_box_and_a_second_one_elsewhere_adds_a_piece(tab, clip):
     tab.post("/marks/box", frame=0, box=clip.mark("head", 0).box)
     assert tab.project.marks().parts[0].box == clip.mark("head", 0).box

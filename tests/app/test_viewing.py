@@ -54,7 +54,7 @@ def test_an_abandoned_seek_ends_and_leaves_the_next_one_exact(tab):
     abandoned = threading.Event()
     abandoned.set()
     with pytest.raises(Stopped):
-        tab.desk.pictures.frame(30, 160, False, abandoned)
+        tab.desk.pictures.frame(30, 160, 1, False, abandoned)
     (expected,) = tab.project.video().read([30])
     np.testing.assert_array_equal(tab.desk.pictures.bare(30, 160), expected)
 
@@ -74,7 +74,7 @@ def test_the_timeline_and_the_doubts_show_a_lost_stretch(gappy_tab, monkeypatch)
     assert np.flatnonzero(rows["hand"]["lost"]).tolist() == list(range(20, 30))
     assert rows["head"]["confidence"] == [0.9] * 40
 
-    monkeypatch.setattr("limbtrack.app.timeline.PIECE_FRAMES", 25)  # which cuts it in two
+    monkeypatch.setattr("limbtrack.app.doubts.PIECE_FRAMES", 25)  # which cuts it in two
     lost = {"name": "hand", "first": 20, "last": 29, "reason": "lost", "frame": 20}
     assert gappy_tab.get("/doubts")["doubts"] == [lost]
 
@@ -85,6 +85,15 @@ def test_a_stretch_that_was_lost_going_backward_is_visited_at_its_end(gappy_tab,
     monkeypatch.setattr(project, "marks", lambda: late)
     monkeypatch.setattr(project, "pending", list)
     assert [doubt["frame"] for doubt in gappy_tab.get("/doubts")["doubts"]] == [29]
+
+
+def test_a_loss_is_visited_though_an_unsure_stretch_leads_up_to_it(gappy_tab):
+    store = gappy_tab.project.store
+    for frame in range(10, 20):
+        row = store.row(frame)
+        unsure = replace(row["hand"].sighting, confidence=0.3)
+        store.set_rows({frame: row | {"hand": row["hand"]._replace(sighting=unsure)}})
+    assert [doubt["frame"] for doubt in gappy_tab.get("/doubts")["doubts"]] == [10, 20]
 
 
 def test_neither_a_confirmed_gap_nor_untracked_time_is_doubtful(gappy_tab):

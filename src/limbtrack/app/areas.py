@@ -1,6 +1,5 @@
 """The areas of the frame in hand: its regions, and the outlines that its marks mean."""
 
-import math
 import threading
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -31,17 +30,16 @@ class Areas:
         self._tracker = lru_cache(maxsize=1)(_make_tracker)  # it may hold a model's weights
         self._outlines = lru_cache(maxsize=16)(self._outline_marks)
 
-    def region(self, frame: int, at: Point, coarseness: float) -> Mask:
-        """The region under `at`, where `coarseness` runs from 0 to 1."""
+    def region(self, frame: int, points: Sequence[Point], coarseness: float) -> Mask:
+        """The regions under `points`, where `coarseness` runs from 0 to 1."""
         with self._segmenting:
             hierarchy = self._hierarchy(frame, self._project.settings().model_dump_json())
         rows, columns = hierarchy.labels.shape
         width, height = self._project.size
         cell = width / columns, height / rows
-        column = min(max(math.floor((at[0] + 0.5) / cell[0]), 0), columns - 1)
-        row = min(max(math.floor((at[1] + 0.5) / cell[1]), 0), rows - 1)
+        x, y = ((np.array(points) + 0.5) // cell).clip(0, (columns - 1, rows - 1)).astype(int).T
         groups = hierarchy.groups(count=round(_FINEST * (_COARSEST / _FINEST) ** coarseness))
-        cells = (groups == groups[hierarchy.labels[row, column]]).take(hierarchy.labels)
+        cells = np.isin(groups, groups[hierarchy.labels[y, x]]).take(hierarchy.labels)
         region = Mask.crop(cells, cell=cell)
         assert region
         return region

@@ -11,10 +11,11 @@ from pathlib import Path
 
 from typer import get_app_dir
 
+from limbtrack.app.desk import Desk
 from limbtrack.app.folders import Folders, holds_work
 from limbtrack.app.notices import Notices
 from limbtrack.app.rig import Rig
-from limbtrack.app.workspace import Desk, Workspace
+from limbtrack.app.workspace import Workspace
 from limbtrack.cameras.reconstruction import Reconstruction
 from limbtrack.errors import InputError, warn
 from limbtrack.exports.recording import Recording, open_recording

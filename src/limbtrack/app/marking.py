@@ -25,8 +25,9 @@ def clicks_use_model(project: Project) -> bool:
 
 def with_changes(marks: Marks, frame: int, changes: Changes) -> Marks:
     """Marks keep their places, because the order of first mention numbers the parts."""
-    every: tuple[Mark, ...] = (*marks.parts, *marks.points)
-    by_key: dict[tuple[str, int], Mark | None] = {(mark.name, mark.frame): mark for mark in every}
+    by_key: dict[tuple[str, int], Mark | None] = {
+        (mark.name, mark.frame): mark for mark in marks.parts + marks.points
+    }
     by_key |= {(name, frame): mark for name, mark in changes.items()}
     names = list(dict.fromkeys(name for name, _ in by_key))
     return gather(sorted(filter(None, by_key.values()), key=lambda mark: names.index(mark.name)))
@@ -48,21 +49,18 @@ class Marker:
         self._check(lone)
         mark = self._mark
         if not clicks_use_model(self._project):
-            region = self._areas.region(self._frame, at, coarseness)
-        elif mark and not mark.mask:
+            return self.sweep([at], coarseness, remove)
+        if mark and not mark.mask:
             if remove:
                 return {self._name: replace(mark, outside=(*mark.outside, at))}
             return {self._name: replace(mark, clicks=(*mark.clicks, at))}
-        elif not mark and not remove:
+        if not mark and not remove:
             return {self._name: lone}
-        else:
-            region = self._found(lone)
-        area = region.full(self._size)
-        # A region that spills into another part leaves it alone, unless the click is on that part.
-        for cells in self._others().values():
-            if not cells[self._pixel(at)]:
-                area &= ~cells
-        return self._paint(area, remove)
+        return self._take(self._found(lone), at, remove)
+
+    def sweep(self, points: Sequence[Point], coarseness: float, remove: bool) -> Changes:
+        """All the regions that the pointer was dragged over."""
+        return self._take(self._areas.region(self._frame, points, coarseness), points[0], remove)
 
     def box(self, box: Box, remove: bool) -> Changes:
         boxed = PartMark(self._name, self._frame, box=box)
@@ -98,14 +96,21 @@ class Marker:
 
     def hide(self) -> Changes:
         marks = self._project.marks()
-        every: tuple[Mark, ...] = (*marks.parts, *marks.points)
-        seen = [mark for mark in every if mark.name == self._name and not is_hidden(mark)]
-        elsewhere = [mark for mark in seen if mark.frame != self._frame]
+        own = [mark for mark in marks.parts + marks.points if mark.name == self._name]
+        elsewhere = [mark for mark in own if mark.frame != self._frame and not is_hidden(mark)]
         if not elsewhere:
             raise InputError(f"First mark “{self._name}” on another frame, where you can see it.")
         if isinstance(elsewhere[0], PointMark):
             return {self._name: PointMark(self._name, self._frame, None, elsewhere[0].on)}
         return {self._name: PartMark(self._name, self._frame, hidden=True)}
+
+    def _take(self, region: Mask, at: Point, remove: bool) -> Changes:
+        area = region.full(self._size)
+        # A region that spills into another part leaves it alone, unless the click is on that part.
+        for cells in self._others().values():
+            if not cells[self._pixel(at)]:
+                area &= ~cells
+        return self._paint(area, remove)
 
     def _paint(self, area: np.ndarray, remove: bool) -> Changes:
         """Add `area` to the part or take it away. Clicks and boxes cannot hold the outcome."""

@@ -46,7 +46,9 @@ class Pictures:
         self._seek_s = float("inf")  # about the longest of the last few seeks
         self._stages = lru_cache(maxsize=1)(self._draw_stages)
 
-    def frame(self, number: int, width: int, quick: bool, abandoned: threading.Event) -> Picture:
+    def frame(
+        self, number: int, width: int, zoom: float, quick: bool, abandoned: threading.Event
+    ) -> Picture:
         """If `quick`, a frame that is slow to reach gives way to the nearest key frame."""
         video, size = self._video(), self._size(width)
         is_far = self._last is not None and abs(number - self._last) > _NEAR_FRAMES
@@ -59,7 +61,7 @@ class Pictures:
                 self._seek_s = max(time.monotonic() - start, min(self._seek_s, 4 * _QUICK_S) * 0.7)
         result = self._areas.result(number)
         view = stored_view(self._project)
-        return Picture(draw_frame(self._project, pixels, number, view, result), result)
+        return Picture(draw_frame(self._project, pixels, number, view, result, zoom), result)
 
     def bare(self, number: int, width: int) -> np.ndarray:
         return self._video().frame(number, self._size(width))
@@ -80,5 +82,5 @@ class Pictures:
     def _size(self, width: int) -> Size:
         whole = self._project.size
         # A very tall picture is limited by its height instead.
-        zoom = min(width / whole[0], max(2 * width / whole[1], 1))
-        return max(round(whole[0] * zoom), 1), max(round(whole[1] * zoom), 1)
+        scale = min(width / whole[0], max(2 * width / whole[1], 1))
+        return max(round(whole[0] * scale), 1), max(round(whole[1] * scale), 1)

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from limbtrack.app.desk import Desk
 from limbtrack.app.folders import Folders
 from limbtrack.app.notices import Notices, for_page
 from limbtrack.app.pictures import Picture
 from limbtrack.app.roster import hex_colour
-from limbtrack.app.workspace import Desk, Workspace
+from limbtrack.app.workspace import Workspace
 from limbtrack.cameras.reconstruction import Reconstruction
 from limbtrack.errors import InputError
 from limbtrack.exports.drawing import draw

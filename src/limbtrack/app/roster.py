@@ -24,6 +24,13 @@ def hex_colour(colour: tuple[int, int, int]) -> str:
     return f"#{bytes(colour).hex()}"
 
 
+def _hint(name: str, hints: dict[str, str]) -> str | None:
+    side = name.partition(" ")[0]
+    if name in hints and side in ("left", "right"):
+        return f"{hints[name]}, on the person's own {side}"
+    return hints.get(name)
+
+
 class Roster:
     """Its changes touch several of the project's records, so make them inside one transaction."""
 
@@ -47,7 +54,7 @@ class Roster:
                 "name": name,
                 "kind": kind,
                 "colour": hex_colour(colours.get(name, _UNMARKED_COLOUR)),
-                "hint": hints.get(plain(name)) if kind == "point" else None,
+                "hint": _hint(plain(name), hints) if kind == "point" else None,
                 "marked": [],
                 "hidden": [],
             }

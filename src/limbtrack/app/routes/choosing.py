@@ -5,9 +5,10 @@ from typing import Any
 from pydantic import Base64Bytes, RootModel
 
 from limbtrack.api.measuring import define_measures, definitions_of
+from limbtrack.app.desk import Desk
 from limbtrack.app.rig import Rig
 from limbtrack.app.routes.table import PROJECT, Table
-from limbtrack.app.workspace import Desk, Workspace
+from limbtrack.app.workspace import Workspace
 from limbtrack.errors import InputError
 from limbtrack.exports.view import View, stored_view
 from limbtrack.files import Entry, validate

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 
 from limbtrack.app.marking import Changes, Marker, with_changes
 from limbtrack.app.roster import Kind
-from limbtrack.app.routes.table import PROJECT, Coordinate, Frame, Table
+from limbtrack.app.routes.table import PROJECT, Coarseness, Coordinate, Frame, Table
 from limbtrack.app.workspace import Workspace
 from limbtrack.errors import InputError
 from limbtrack.files import Entry
@@ -18,6 +18,7 @@ from limbtrack.project.marks import MAX_VERTICES
 table = Table(PROJECT)
 
 Position = tuple[Coordinate, Coordinate]
+Stroke = Annotated[list[Position], Field(min_length=1, max_length=MAX_VERTICES)]
 NewName = Annotated[str, AfterValidator(lambda name: unicodedata.normalize("NFC", name.strip()))]
 
 
@@ -62,7 +63,12 @@ class PartEdit(Entry):
 
 class Click(PartEdit):
     at: Position
-    coarseness: float = Field(50, ge=0, le=100)
+    coarseness: Coarseness = 50
+
+
+class Swept(PartEdit):
+    points: Stroke
+    coarseness: Coarseness = 50
 
 
 class Boxed(PartEdit):
@@ -70,7 +76,7 @@ class Boxed(PartEdit):
 
 
 class Brushed(PartEdit):
-    points: list[Position] = Field(min_length=1, max_length=MAX_VERTICES)
+    points: Stroke
     radius: float = Field(gt=0, le=2000)
 
 
@@ -112,6 +118,14 @@ def click(workspace: Workspace, asked: Click) -> dict[str, Any]:
         return marker.click(asked.at, asked.coarseness / 100, asked.remove)
 
     return _mark(workspace, asked, "part", "the click on {}", edit)
+
+
+@table.post("/marks/sweep")
+def sweep(workspace: Workspace, asked: Swept) -> dict[str, Any]:
+    def edit(marker: Marker) -> Changes:
+        return marker.sweep(asked.points, asked.coarseness / 100, asked.remove)
+
+    return _mark(workspace, asked, "part", "the drag on {}", edit)
 
 
 @table.post("/marks/box")

@@ -29,6 +29,7 @@ from limbtrack.video.decoder import Stopped
 
 PROJECT = "/api/projects/{project}"
 
+Coarseness = Annotated[float, Field(ge=0, le=100)]
 Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
 Frame = Annotated[int, Field(ge=0, le=2**31)]
 Seconds = Annotated[float, Field(ge=0, le=1e9)]

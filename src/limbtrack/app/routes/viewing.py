@@ -1,10 +1,7 @@
 """Pictures, sound, the timeline and the plots. Nothing here changes a project."""
 
-import io
 import json
 import threading
-import wave
-from contextlib import closing
 from typing import Any, Literal
 
 import numpy as np
@@ -15,17 +12,25 @@ from limbtrack.api.measuring import played_notes
 from limbtrack.app import timeline
 from limbtrack.app.areas import border
 from limbtrack.app.charts import listed
+from limbtrack.app.desk import Desk
+from limbtrack.app.doubts import visits
 from limbtrack.app.pictures import Picture
 from limbtrack.app.rig import Rig
-from limbtrack.app.routes.table import PROJECT, Coordinate, Frame, Seconds, Table, parsed
-from limbtrack.app.workspace import Desk, Workspace
+from limbtrack.app.routes.table import (
+    PROJECT,
+    Coarseness,
+    Coordinate,
+    Frame,
+    Seconds,
+    Table,
+    parsed,
+)
+from limbtrack.app.sound import wav_piece
+from limbtrack.app.workspace import Workspace
 from limbtrack.files import Entry, validate
 from limbtrack.trackers.doubt import DOUBTFUL_BELOW
 from limbtrack.trackers.settings import Settings
 from limbtrack.video.limits import MAX_SIDE
-from limbtrack.video.sound import read_sound
-
-SOUND_RATE = 48_000
 
 table = Table(PROJECT)
 
@@ -39,6 +44,7 @@ class Sized(OneFrame):
 
 
 class Shown(Sized):
+    zoom: float = Field(1, ge=1, le=100)
     quick: bool = False
     stage: str | None = None
     settings: str | None = None  # JSON: a draft, for the stage alone
@@ -51,7 +57,7 @@ class OfCamera(Sized):
 class Pointed(OneFrame):
     x: Coordinate
     y: Coordinate
-    coarseness: float = Field(ge=0, le=100)
+    coarseness: Coarseness
 
 
 class Piece(Entry):
@@ -87,7 +93,8 @@ def times(desk: Desk) -> Response:
 @table.get("/frames/{frame}")
 def picture(workspace: Workspace, asked: Shown, abandoned: threading.Event) -> Response:
     if not asked.stage:
-        return _sent(workspace.pictures.frame(asked.frame, asked.width, asked.quick, abandoned))
+        pictures = workspace.pictures
+        return _sent(pictures.frame(asked.frame, asked.width, asked.zoom, asked.quick, abandoned))
     settings = workspace.project.settings()
     if asked.settings:
         settings = validate(Settings, parsed(asked.settings), "Settings")
@@ -96,7 +103,7 @@ def picture(workspace: Workspace, asked: Shown, abandoned: threading.Event) -> R
 
 @table.get("/frames/{frame}/region")
 def region(workspace: Workspace, asked: Pointed) -> dict[str, Any]:
-    mask = workspace.areas.region(asked.frame, (asked.x, asked.y), asked.coarseness / 100)
+    mask = workspace.areas.region(asked.frame, [(asked.x, asked.y)], asked.coarseness / 100)
     return {"outline": border(mask)}
 
 
@@ -113,21 +120,7 @@ def pose(rig: Rig, asked: OneFrame) -> dict[str, Any]:
 
 @table.get("/sound")
 def sound(desk: Desk, asked: Piece) -> Response:
-    """A WAV file of just the length asked for, with silence where the video has no sound."""
-    samples = np.zeros(round(asked.seconds * SOUND_RATE), np.float32)
-    filled = 0
-    with closing(read_sound(desk.video(), SOUND_RATE, asked.start_s)) as blocks:
-        for block in blocks:
-            taken = block[: len(samples) - filled]
-            samples[filled : filled + len(taken)] = taken
-            filled += len(taken)
-            if filled == len(samples):
-                break
-    content = io.BytesIO()
-    with wave.open(content, "wb") as file:
-        file.setparams((1, 2, SOUND_RATE, len(samples), "NONE", ""))
-        file.writeframes((samples.clip(-1, 1) * 32767).astype(np.int16).tobytes())
-    return Response(content.getvalue(), media_type="audio/wav")
+    return Response(wav_piece(desk.video(), asked.start_s, asked.seconds), media_type="audio/wav")
 
 
 @table.get("/timeline", can_wait=True)
@@ -141,7 +134,7 @@ def timeline_rows(desk: Desk, asked: Span) -> dict[str, Any]:
 
 @table.get("/doubts")
 def doubts(workspace: Workspace) -> dict[str, Any]:
-    return {"doubts": timeline.doubts(workspace.project)}
+    return {"doubts": visits(workspace.project)}
 
 
 @table.get("/plot", can_wait=True)

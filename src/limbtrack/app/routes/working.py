@@ -3,8 +3,9 @@
 from starlette.responses import FileResponse, Response
 
 from limbtrack.api.exporting import KINDS
+from limbtrack.app.desk import Desk
 from limbtrack.app.routes.table import PROJECT, Table
-from limbtrack.app.workspace import Desk, Workspace
+from limbtrack.app.workspace import Workspace
 from limbtrack.errors import InputError
 from limbtrack.files import Entry
 

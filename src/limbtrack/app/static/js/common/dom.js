@@ -32,6 +32,9 @@ export function svg(tag, attributes, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+export const path = (points) => `M${points.join("L")}`;
+export const ring = ([cx, cy], r, kind) => svg("circle", { cx, cy, r, class: kind });
+
 /** Replace the children of `parent`, keeping the keyboard's focus on the same control. */
 export function show(parent, ...children) {
   const controls = () => [...parent.querySelectorAll("button, input, select")];
@@ -48,6 +51,9 @@ export function icon(name) {
 export function iconButton(name, label, onclick, classes = "") {
   return h(`button.quiet.${classes}`, { title: label, "aria-label": label, onclick }, icon(name));
 }
+
+export const smallButton = (label, onclick, attributes) =>
+  h("button.small", { onclick, ...attributes }, label);
 
 export const field = (label, control, note) =>
   h("label.field", {}, h("span", {}, label), control, note && h("span.note", {}, note));

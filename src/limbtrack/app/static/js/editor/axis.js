@@ -12,6 +12,12 @@ export const across =
   (seconds) =>
     ((seconds - start) / (end - start)) * width;
 
+export const spanQuery = ({ span }, width, binWidth) => ({
+  start_s: span[0],
+  end_s: span[1],
+  bins: Math.max(Math.round(width / binWidth), 1),
+});
+
 export function setSpan(session, start, length) {
   const whole = session.times.at(-1) || 1;
   length = clamp(length, Math.min(SHORTEST_SPAN_S, whole), whole);
@@ -24,7 +30,7 @@ export function zoomSpan(session, factor, about = session.times[session.frame]) 
   setSpan(session, about - (about - start) * factor, (end - start) * factor);
 }
 
-/** Times, with the passages on them and the time range shaded. */
+/** Times, with the time range shaded. */
 export function ruler(session) {
   const canvas = h("canvas", { "aria-label": "Time: click or drag to move through the video" });
 

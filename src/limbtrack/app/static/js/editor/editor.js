@@ -9,10 +9,11 @@ import { viewPanel } from "../panels/view.js";
 import { header } from "./header.js";
 import { hintBar } from "./hints.js";
 import { editorKeys, listenForKeys } from "./keys.js";
+import { toolRail } from "./rail.js";
 import { openSession } from "./session.js";
 import { createStage } from "./stage.js";
 import { timeline } from "./timeline.js";
-import { toolRail, useTools } from "./tools.js";
+import { useTools } from "./tools.js";
 import { transport } from "./transport.js";
 
 export async function editorScreen(project) {

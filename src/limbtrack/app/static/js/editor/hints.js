@@ -4,24 +4,29 @@ import { choices, h, show } from "../common/dom.js";
 function advice(session) {
   const { tool, picking, removing } = session;
   if (picking) return picking.prompts[picking.points.length];
-  if (tool === "move") return "Drag to move the picture. Scroll to zoom.";
+  if (tool === "move")
+    return "Drag to move the picture, as the right button does with any tool. Scroll to zoom.";
   const entry = session.named();
   const name = entry && h("strong", {}, entry.name);
   if (tool === "landmark") {
     if (entry?.kind !== "point") return "Click a joint or another spot that you want to follow.";
     if (entry.marked.includes(session.shown))
       return ["A click moves ", name, ". For another spot, press New landmark."];
+    if (session.sightings[entry.name])
+      return ["To correct ", name, `, click ${entry.hint ?? "where it is"}.`];
     return entry.hint ? ["Place ", name, `: click ${entry.hint}.`] : ["Click where ", name, " is."];
   }
   const target = entry?.kind === "part" ? name : "a body part that you want to follow";
   if (removing)
     return [tool === "click" ? "Click" : "Drag over", " what does not belong to ", target, "."];
-  if (tool === "box") return ["Drag a box around ", target, "."];
   if (tool === "brush") return ["Paint over ", target, "."];
-  const begun = entry?.kind === "part" && session.sightings[entry.name]?.status === "marked";
-  return begun
-    ? ["Click to add more to ", name, ". Shift-click takes away."]
-    : ["Click on ", target, "."];
+  const status = entry?.kind === "part" && session.sightings[entry.name]?.status;
+  if (tool === "box" && status === "marked")
+    return ["Too much or too little of ", name, "? Mend it with the Click or Brush tool."];
+  if (tool === "box") return ["Drag a box around ", target, "."];
+  if (!status || status === "lost") return ["Click on ", target, "."];
+  const how = session.clicks_use_model ? "Click" : "Click or drag";
+  return [how, " to add to ", name, ". With Shift, that takes away."];
 }
 
 function slider(session, key, label, [low, high], attributes) {

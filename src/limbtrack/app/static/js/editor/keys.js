@@ -3,7 +3,8 @@ import { dialog } from "../common/dialogs.js";
 import { h } from "../common/dom.js";
 import { clamp, frameAt } from "../common/format.js";
 import * as actions from "./actions.js";
-import { TOOLS } from "./tools.js";
+import { addName, rename } from "./names.js";
+import { TOOLS } from "./rail.js";
 
 const SHOWN = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
 const COMMAND = /Mac/.test(navigator.platform) ? "⌘" : "Ctrl";
@@ -23,9 +24,9 @@ export function playbackKeys(session) {
 
 export function editorKeys(session, stage) {
   const act =
-    (name, ...more) =>
+    (action, ...more) =>
     () =>
-      actions[name](session, ...more);
+      action(session, ...more);
   const neighbour = (step) => () => {
     const place = session.names.indexOf(session.named()) + step;
     session.select(session.names.at(place % session.names.length)?.name ?? null);
@@ -39,7 +40,7 @@ export function editorKeys(session, stage) {
   return {
     "Move through the video": [
       ...playbackKeys(session),
-      ["Previous, next mark", { ",": act("nextMark", -1), ".": act("nextMark", 1) }],
+      ["Previous, next mark", { ",": act(actions.nextMark, -1), ".": act(actions.nextMark, 1) }],
     ],
     "Look closer": [
       ["Zoom in, out", { "+": () => stage.zoom(1.5), "-": () => stage.zoom(1 / 1.5), Wheel: null }],
@@ -47,13 +48,13 @@ export function editorKeys(session, stage) {
       ["Move the picture", { "Middle drag": null, "Right drag": null }],
     ],
     "Track and check": [
-      ["Track or pause", { T: act("toggleTracking") }],
+      ["Track or pause", { T: act(actions.toggleTracking) }],
       [
         "Next, previous doubtful stretch",
-        { D: act("nextDoubt", 1), "Shift+D": act("nextDoubt", -1) },
+        { D: act(actions.nextDoubt, 1), "Shift+D": act(actions.nextDoubt, -1) },
       ],
-      ["It is hidden here", { H: act("hide") }],
-      ["Start, end the time range here", { I: act("startHere"), O: act("endHere") }],
+      ["It is hidden here", { H: act(actions.hide) }],
+      ["Start, end the time range here", { I: act(actions.startHere), O: act(actions.endHere) }],
     ],
     Mark: [
       ...Object.entries(TOOLS).map(([tool, { label, key }]) => [
@@ -62,12 +63,15 @@ export function editorKeys(session, stage) {
       ]),
       ["Take away", { "Shift+click": null, "Alt+click": null }],
       ["Finer, coarser; brush size", { "[": resize(-1), "]": resize(1) }],
-      ["New part, new landmark", { N: act("addName", "part"), "Shift+N": act("addName", "point") }],
+      ["New part, new landmark", { N: act(addName, "part"), "Shift+N": act(addName, "point") }],
       ["Choose from the list", { ArrowUp: neighbour(-1), ArrowDown: neighbour(1) }],
-      ["Rename", { F2: act("rename") }],
-      ["Remove this frame’s mark", { Delete: act("clearMark"), Backspace: act("clearMark") }],
-      ["Undo", { "Ctrl+Z": act("undo") }],
-      ["Redo", { "Ctrl+Shift+Z": act("redo"), "Ctrl+Y": act("redo") }],
+      ["Rename", { F2: act(rename) }],
+      [
+        "Remove this frame’s mark",
+        { Delete: act(actions.clearMark), Backspace: act(actions.clearMark) },
+      ],
+      ["Undo", { "Ctrl+Z": act(actions.undo) }],
+      ["Redo", { "Ctrl+Shift+Z": act(actions.redo), "Ctrl+Y": act(actions.redo) }],
       ["Cancel", { Escape: () => session.picking?.finish(null) }],
     ],
   };

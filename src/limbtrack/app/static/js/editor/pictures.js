@@ -26,12 +26,12 @@ export function paint(canvas, bitmap) {
  * Returns a function that brings the picture up to date. After a far jump, the nearest key frame
  * stands in until the exact one is decoded.
  */
-export function pictureLoader(session, widthWanted, onPicture) {
+export function pictureLoader(session, sizeWanted, onPicture) {
   const load = (frame, quick, signal) =>
     fetchPicture(
       `${session.project.base}/frames/${frame}`,
       {
-        width: widthWanted(),
+        ...sizeWanted(),
         stage: session.stage || null,
         settings: session.stage ? session.draft : null,
         quick: quick && !session.stage,
@@ -44,7 +44,7 @@ export function pictureLoader(session, widthWanted, onPicture) {
     const { view, stage, draft, marks_revision, results_revision } = session;
     return JSON.stringify([
       frame,
-      widthWanted(),
+      sizeWanted(),
       view,
       stage,
       draft,

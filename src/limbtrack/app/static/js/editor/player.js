@@ -60,6 +60,5 @@ export function usePlayer(session) {
     tick();
   }
 
-  session.set({ speed: 1, muted: false });
   session.on(["playing", "speed", "muted"], play);
 }

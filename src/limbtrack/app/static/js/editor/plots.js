@@ -2,8 +2,7 @@
 import { get, latest, sleep, unhurried } from "../common/api.js";
 import { h, select, show, surface, themeColour } from "../common/dom.js";
 import { figure, sentence } from "../common/format.js";
-import { across } from "./axis.js";
-import { spanQuery } from "./rows.js";
+import { across, spanQuery } from "./axis.js";
 
 const LINE_COLOURS = ["#17706b", "#b8621b", "#5b54a4"];
 const SETTLE_MS = 200;
@@ -62,7 +61,8 @@ function plotLane(session, ruler, key) {
     if (measure) return { name: measure.name, quantity: "measure" };
     return { name: session.selected, quantity: session[key] === "speed" ? "speed" : "position" };
   }
-  const wanted = () => session.has_results && ruler.clientWidth && subject().name;
+  const wanted = () =>
+    session.has_results && session.plotting && ruler.clientWidth && subject().name;
 
   // A bin may span seconds, so the figure at the playhead is asked for by itself.
   const fetchReading = latest(async () => {
@@ -98,7 +98,7 @@ function plotLane(session, ruler, key) {
   });
   session.on(["span"], () => drawLines(session, plot, canvas));
   session.on(
-    [key, "span", "selected", "definitions", "results_revision", "has_results"],
+    [key, "span", "selected", "definitions", "results_revision", "has_results", "plotting"],
     fetchPlot,
   );
   session.on(["frame", "shown"], fetchReading);
@@ -107,12 +107,14 @@ function plotLane(session, ruler, key) {
 }
 
 export function plots(session, ruler) {
-  session.set({ upperPlot: "position", lowerPlot: "speed" });
   const element = h(
     ".plots",
     {},
     ["upperPlot", "lowerPlot"].map((key) => plotLane(session, ruler, key)),
   );
-  session.on(["has_results"], () => (element.hidden = !session.has_results));
+  session.on(
+    ["has_results", "plotting"],
+    () => (element.hidden = !session.has_results || !session.plotting),
+  );
   return element;
 }

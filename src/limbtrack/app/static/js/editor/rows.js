@@ -1,15 +1,9 @@
 // The timeline's rows: one for each part and landmark, the passages, and the notes played.
 import { get, unhurried } from "../common/api.js";
 import { dot, h, show, surface, themeColour } from "../common/dom.js";
-import { across } from "./axis.js";
+import { across, spanQuery } from "./axis.js";
 
 const BIN_PX = 2;
-
-export const spanQuery = ({ span }, width, binWidth) => ({
-  start_s: span[0],
-  end_s: span[1],
-  bins: Math.max(Math.round(width / binWidth), 1),
-});
 
 function drawName(session, data, entry, { context, width, height }) {
   const x = across(session, width);

@@ -20,7 +20,10 @@ export async function openSession(project) {
     frame: before.frame ?? state.names[0]?.marked?.[0] ?? state.range[0],
     shown: null, // the frame on the screen, which lags `frame` during a seek
     sightings: {}, // of the frame on the screen, by name
+    scale: 0, // CSS pixels to a pixel of the video
     playing: false,
+    speed: 1,
+    muted: false,
     tab: before.tab ?? (project.cameras ? "figure" : "mark"),
     selected: before.selected ?? state.names[0]?.name ?? null,
     tool: "click",
@@ -33,6 +36,10 @@ export async function openSession(project) {
     visit: null, // the doubtful stretch that was last jumped to
     span: [0, times.at(-1) || 1], // the seconds that the timeline shows
     scrubbing: false,
+    plotting: true,
+    upperPlot: "position", // or "speed", or "measure:" and a name
+    lowerPlot: "speed",
+    passage: "", // whose figures the Measure tab shows
     saving: 0,
     unsaved: false,
     preparing: false, // the regions of this frame are slow to come

@@ -35,7 +35,9 @@ export function createStage(session) {
     return Math.min(Math.ceil((width * scale * devicePixelRatio) / WIDTH_STEP) * WIDTH_STEP, most);
   }
 
-  const load = pictureLoader(session, widthWanted, ({ bitmap, frame, sightings }) => {
+  const wanted = () => ({ width: widthWanted(), zoom: 2 ** Math.round(Math.log2(magnified)) });
+
+  const load = pictureLoader(session, wanted, ({ bitmap, frame, sightings }) => {
     paint(canvas, bitmap);
     sheet.dataset.frame = frame;
     session.set({ shown: frame, sightings });
@@ -43,7 +45,7 @@ export function createStage(session) {
 
   function place() {
     const room = [element.clientWidth, element.clientHeight];
-    const before = widthWanted();
+    if (Math.min(...room) <= 2 * MARGIN) return;
     scale = magnified * Math.min((room[0] - 2 * MARGIN) / width, (room[1] - 2 * MARGIN) / height);
     centre = [width, height].map((side, axis) => {
       const half = Math.min(room[axis] / scale, side) / 2;
@@ -57,7 +59,7 @@ export function createStage(session) {
     });
     percent.textContent = `${Math.round(100 * magnified)}%`;
     session.set({ scale });
-    if (widthWanted() > before) load();
+    load();
   }
 
   /** Zoom about a point of the picture, which stays where it is on the screen. */
@@ -98,6 +100,15 @@ export function createStage(session) {
   });
   new ResizeObserver(place).observe(element);
 
+  // Zoomed in, the chosen name is not left to wander out of sight.
+  session.on(["shown", "selected"], () => {
+    const at = session.sightings[session.selected]?.at;
+    if (at?.[0] == null || magnified === 1 || session.saving) return;
+    const reach = [element.clientWidth, element.clientHeight].map((side) => side / scale / 2);
+    if (at.every((value, axis) => Math.abs(value - centre[axis]) < reach[axis])) return;
+    centre = at;
+    place();
+  });
   session.on(
     ["frame", "playing", "stage", "draft", "view", "names", "marks_revision"],
     () => scale && load(),
@@ -123,5 +134,13 @@ export function createStage(session) {
   });
 
   const holds = ([x, y]) => x >= -0.5 && y >= -0.5 && x < width - 0.5 && y < height - 0.5;
-  return { element, overlay, zoom, fit, pan, pointAt, holds, scale: () => scale };
+  const layer = () => overlay.appendChild(svg("g"));
+  /** `listener` gets each move of the pointer over the picture, and null when it leaves. */
+  function onPointer(listener) {
+    element.addEventListener("pointermove", (event) =>
+      listener(event.target.closest(".zoom") ? null : event),
+    );
+    element.addEventListener("pointerleave", () => listener(null));
+  }
+  return { element, layer, onPointer, zoom, fit, pan, pointAt, holds };
 }

@@ -67,7 +67,17 @@ export function timeline(session) {
   });
   session.on(["frame"], () => {
     const [[start, end], now] = [session.span, times[session.frame]];
-    if (now < start || now > end) setSpan(session, now - (end - start) / 5, end - start);
+    if (start <= now && now <= end) return;
+    const length = end - start;
+    const [from, to] = [
+      Math.min(start, now - MARGIN * length),
+      Math.max(end, now + MARGIN * length),
+    ];
+    const [first, last] = [times[session.range[0]], times[session.range[1]]];
+    // A look just outside the time range does not push its other end out of sight.
+    const widens = start <= first && last <= end && to - from < 2 * (last - first);
+    if (widens) setSpan(session, from, to - from);
+    else setSpan(session, now - length / 5, length);
   });
   session.on(["definitions"], () => {
     const { passages, midi } = session.definitions;

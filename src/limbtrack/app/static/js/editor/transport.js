@@ -64,6 +64,9 @@ export function transport(session) {
 }
 
 function checking(session) {
+  const plots = iconButton("chart", "Plots", () => session.set({ plotting: !session.plotting }));
+  plots.title = "Show or hide the plots";
+  session.on(["plotting"], () => (plots.ariaPressed = session.plotting));
   const element = h(
     ".row",
     {},
@@ -83,6 +86,7 @@ function checking(session) {
       icon("doubt"),
       "Next doubtful",
     ),
+    plots,
   );
   session.on(["has_results"], () => (element.hidden = !session.has_results));
   return element;

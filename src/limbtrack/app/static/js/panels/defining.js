@@ -3,7 +3,7 @@ import { dialog, textInput } from "../common/dialogs.js";
 import { field, h, select, show } from "../common/dom.js";
 import { clock, parseClock } from "../common/format.js";
 import { toast } from "../common/messages.js";
-import { pickPoints } from "../editor/tools.js";
+import { pickPoints } from "../editor/picking.js";
 
 export const define = (session, changes) => session.change("definitions", changes);
 

@@ -1,11 +1,20 @@
 // The card that says what to do next, and offers what can be done on this frame.
-import { h, icon, show } from "../common/dom.js";
+import { h, icon, show, smallButton as button } from "../common/dom.js";
 import { figure } from "../common/format.js";
-import { clearMark, hide, KIND_WORDS, rename } from "../editor/actions.js";
+import { clearMark, hide } from "../editor/actions.js";
+import { rename, selectNextToMark } from "../editor/names.js";
 import { chooseTemplate } from "./templates.js";
 
-const button = (label, onclick, picture) =>
-  h("button.small", { onclick }, picture && icon(picture), label);
+const WHEN_MARKED = {
+  part: "Is all of it coloured? Then press New part for the next one, or press Track.",
+  point: "If every dot is in its place, press Track. To move one, choose it in the list and click.",
+};
+
+/** After the last in the list, back to what is marked, whose advice is to track. */
+function skip(session) {
+  if (selectNextToMark(session)) return;
+  session.select((session.names.findLast((one) => one.marked.length) ?? session.names[0]).name);
+}
 
 function afterMarking({ running, paused, pending }) {
   if (running) return "You can look around and correct while tracking runs.";
@@ -19,15 +28,15 @@ function step(session) {
   if (!entry) {
     return [
       "Start here",
-      "Click on a body part in the picture, such as the head or a hand. " +
+      "Click on a body part, such as a hand, or drag a box around it with the Box tool. " +
         "To measure posture, a template shows you which joints to click.",
       button("Use a template", () => chooseTemplate(session)),
     ];
   }
   const { name, kind } = entry;
   if (!entry.marked.length) {
-    const waiting = session.names.filter((one) => !one.marked.length);
-    const next = waiting[(waiting.indexOf(entry) + 1) % waiting.length];
+    const later = session.names.slice(session.names.indexOf(entry));
+    const waiting = later.filter((one) => !one.marked.length);
     const how =
       kind === "part"
         ? "Click on it, or drag a box around it with the Box tool."
@@ -35,14 +44,14 @@ function step(session) {
     return [
       `Mark “${name}”`,
       `${how} If you cannot see it, move to a frame where you can.`,
-      next !== entry && [
-        button("Skip", () => session.select(next.name)),
+      session.names.length > 1 && [
+        button("Skip", () => skip(session)),
         h("span.note", {}, `${waiting.length} left to mark`),
       ],
     ];
   }
 
-  const hidden = button("It is hidden here", () => hide(session), "hidden");
+  const hidden = button([icon("hidden"), "It is hidden here"], () => hide(session));
   const clear = button("Remove this mark", () => clearMark(session));
   const sighting = session.sightings[name];
   if (entry.hidden.includes(session.shown)) {
@@ -54,10 +63,9 @@ function step(session) {
   }
   if (entry.marked.includes(session.shown)) {
     const unnamed = /^part \d+$/.test(name);
-    const fresh = `Press New ${KIND_WORDS[kind]} for the next one. When all are marked, press Track.`;
     return [
       `“${name}” is marked here`,
-      session.has_results ? afterMarking(session.tracking) : fresh,
+      session.has_results ? afterMarking(session.tracking) : WHEN_MARKED[kind],
       [unnamed && button("Give it a name", () => rename(session)), clear],
     ];
   }

@@ -2,7 +2,7 @@
 import { dialog, menu, textInput } from "../common/dialogs.js";
 import { field, h, icon, iconButton, select, show } from "../common/dom.js";
 import { clock, frameAt, parseClock } from "../common/format.js";
-import * as actions from "../editor/actions.js";
+import * as names from "../editor/names.js";
 import { guide } from "./guide.js";
 import { heading } from "./tabs.js";
 import { chooseTemplate } from "./templates.js";
@@ -17,15 +17,15 @@ function statusWord(session, entry) {
 
 function item(session, entry, status) {
   const { name, kind, colour } = entry;
-  const hasOthers = entry.marked.length > 0 && actions.otherParts(session, entry).length > 0;
+  const hasOthers = entry.marked.length > 0 && names.otherParts(session, entry).length > 0;
   const more = (event) =>
     menu(event.currentTarget, [
-      ["Rename…", () => actions.rename(session, entry)],
+      ["Rename…", () => names.rename(session, entry)],
       entry.marked.length > 0 && ["Go to its first mark", () => session.seek(entry.marked[0])],
       hasOthers &&
-        kind === "part" && ["Merge with another part…", () => actions.merge(session, entry)],
-      hasOthers && kind === "point" && ["Move with a part…", () => actions.attach(session, entry)],
-      ["Delete", () => actions.remove(session, entry)],
+        kind === "part" && ["Merge with another part…", () => names.merge(session, entry)],
+      hasOthers && kind === "point" && ["Move with a part…", () => names.attach(session, entry)],
+      ["Delete", () => names.remove(session, entry)],
     ]);
   const selected = name === session.selected;
   return h(
@@ -43,7 +43,7 @@ function item(session, entry, status) {
       {
         "aria-current": selected,
         onclick: () => (selected ? null : session.select(name)),
-        ondblclick: () => actions.rename(session, entry),
+        ondblclick: () => names.rename(session, entry),
       },
       h("span.clip", {}, name),
       status,
@@ -128,9 +128,9 @@ export function markPanel(session) {
   const add = (kind, key) =>
     h(
       "button.small",
-      { title: `Key: ${key}`, onclick: () => actions.addName(session, kind) },
+      { title: `Key: ${key}`, onclick: () => names.addName(session, kind) },
       icon("plus"),
-      `New ${actions.KIND_WORDS[kind]}`,
+      `New ${names.KIND_WORDS[kind]}`,
     );
   return h(
     ".stack",

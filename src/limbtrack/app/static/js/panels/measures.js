@@ -1,6 +1,6 @@
 // The Measure tab: what is measured, and its main figures.
 import { get, latest } from "../common/api.js";
-import { h, icon, iconButton, select, show } from "../common/dom.js";
+import { h, icon, iconButton, select, show, smallButton as button } from "../common/dom.js";
 import { clock, figure, frameAt, sentence } from "../common/format.js";
 import {
   addAngle,
@@ -17,10 +17,20 @@ import { heading } from "./tabs.js";
 import { chooseTemplate } from "./templates.js";
 
 const MORE_OPTIONS = ["title", "facing", "include_inferred", "filter", "statistics"];
+const SELDOM = 0.5; // of the time: the figures then say little of the whole
 
-const button = (label, onclick, attributes) => h("button.small", { onclick, ...attributes }, label);
 const centimetres = (metres) => Number((100 * metres).toFixed(2));
-const withUnit = (value, unit) => `${figure(value)}${unit === "°" ? "" : " "}${unit}`;
+const rounded = (value, unit) => figure(unit === "°" ? Math.round(10 * value) / 10 : value);
+const withUnit = (value, unit) => `${rounded(value, unit)}${unit === "°" ? "" : " "}${unit}`;
+
+function describe({ p10, p90, unit, valid_share }) {
+  const seen = `seen ${Math.round(100 * valid_share)}% of the time`;
+  const advice = "Correct the lost stretches, or shorten the time range.";
+  return [
+    `Mostly ${rounded(p10, unit)} to ${withUnit(p90, unit)}; `,
+    valid_share < SELDOM ? h("span.problem", { title: advice }, seen) : seen,
+  ];
+}
 
 function removable(session, label, changes, ...content) {
   const remove = () => define(session, changes);
@@ -42,7 +52,7 @@ function measureList(session) {
       const detail = missing.length
         ? `Waits for ${missing.join(", ")} to be marked`
         : known
-          ? `Mostly ${figure(found.p10)} to ${withUnit(found.p90, found.unit)}; seen ${Math.round(100 * found.valid_share)}% of the time`
+          ? describe(found)
           : session.has_results
             ? "No figures yet"
             : "Track to see figures";
@@ -50,7 +60,7 @@ function measureList(session) {
         "button.pick",
         {
           title: meaning,
-          onclick: () => session.set({ upperPlot: `measure:${name}` }),
+          onclick: () => session.set({ upperPlot: `measure:${name}`, plotting: true }),
         },
         h("span.clip", {}, sentence(name)),
         h("strong.figures", {}, known && withUnit(found.median, found.unit)),
@@ -73,6 +83,10 @@ function measureList(session) {
     draw();
   });
 
+  // Whoever comes here wants an angle plotted, more than a position in pixels.
+  const ready = session.measures.find(({ missing }) => !missing.length);
+  if (ready && session.upperPlot === "position")
+    session.set({ upperPlot: `measure:${ready.name}` });
   session.on(["measures", "upperPlot", "has_results"], draw);
   session.on(["tab", "definitions", "results_revision", "tracking", "passage"], summarise);
   session.on(["definitions", "measures"], () => {
