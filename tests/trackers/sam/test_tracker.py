@@ -14,7 +14,7 @@ from limbtrack.trackers.protocol import Sweep
 from limbtrack.trackers.scores import overlap
 from limbtrack.trackers.settings import Settings
 from limbtrack.video.source import open_video
-from tests.clips import FPS, DiscClip, assert_same_results
+from tests.clips import FPS, DiscClip
 
 CLIP = DiscClip(frames=12)
 
@@ -79,7 +79,8 @@ def test_steering_draws_drifted_points_toward_their_places(small, monkeypatch):
     assert np.mean(misses) < 7
 
 
-def test_torchs_threads_change_nothing(small):
+def test_torchs_threads_change_only_the_rounding(small):
+    """Its sums are split among threads in a way that depends on the processor."""
     import torch
 
     runs, threads = [], torch.get_num_threads()
@@ -89,7 +90,12 @@ def test_torchs_threads_change_nothing(small):
             runs.append(track(small, open_video(CLIP.pictures, FPS), CLIP.marks()))
     finally:
         torch.set_num_threads(threads)
-    assert_same_results(*runs)
+    for one, other in zip(*runs, strict=True):
+        for name, ours in one.sightings.items():
+            theirs = other.sightings[name]
+            assert ours.status == theirs.status
+            assert (ours.x, ours.y) == pytest.approx((theirs.x, theirs.y), abs=0.2)
+            assert ours.confidence == pytest.approx(theirs.confidence, abs=0.02)
 
 
 def test_memory_does_not_grow(small):
