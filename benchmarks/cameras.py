@@ -77,7 +77,7 @@ def scene(folder: Path, seconds: float, seed: int = 0) -> None:
             f"  {label}: points {_rms(misses):.1f} mm RMS (worst {tracks.names[worst]} "
             f"{_rms(misses[:, worst]):.1f}), angles {_rms(list(angles.values())):.1f} degrees RMS "
             f"(worst {worst_angle} {angles[worst_angle]:.1f}), "
-            f"gaps {np.isnan(misses).mean():.1%}, {spent:.0f} s of CPU"
+            f"gaps {np.isnan(misses).mean():.1%}, {1e3 * spent / len(misses):.0f} ms of CPU a frame"
         )
 
 
@@ -114,7 +114,7 @@ def balancing(folder: Path, scratch: Path) -> None:
         print(
             f"{label}: median {np.nanmedian(misses):.1f} mm from Pose2Sim, mean "
             f"{np.nanmean(misses):.1f}, gaps {np.isnan(misses).mean():.1%}, "
-            f"{time.process_time() - began:.0f} s of CPU"
+            f"{1000 * (time.process_time() - began) / len(misses):.0f} ms of CPU a frame"
         )
 
 
@@ -151,13 +151,15 @@ def long_recording(folder: Path, minutes: float) -> None:
             project.store.set_rows(rows)
         project.store.set_fronts([])
         cameras.append(camera)
-        projects.append(project.folder)
+        projects.append(project)
     began = time.process_time()
     limbtrack.triangulate(
-        projects, Calibration(tuple(cameras)), folder / "long", offsets=list(offsets), refind=False
+        projects, Calibration(tuple(cameras)), folder / "long", offsets=offsets.tolist()
     )
     spent = time.process_time() - began
-    print(f"{minutes:g} minutes of 20 points from 8 cameras, --no-refind: {spent:.1f} s of CPU")
+    print(
+        f"{minutes:g} minutes of 20 points from 8 cameras whose tracks agree: {spent:.1f} s of CPU"
+    )
 
 
 def _rigid_fit(found: tuple[Camera, ...], true: tuple[Camera, ...]):

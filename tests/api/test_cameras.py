@@ -1,5 +1,6 @@
 import csv
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from scipy.spatial.distance import pdist
 
 import limbtrack
 from limbtrack.api.aligning import clocks_by_sound, given_clocks
+from limbtrack.cameras import journal
 from limbtrack.cameras.calibration import Calibration, read_calibration, write_calibration
 from limbtrack.cameras.reconstruction import Reconstruction
 from limbtrack.demo.rig import BOARD
@@ -51,6 +53,47 @@ def test_points_without_links_go_through_the_tracker(study, tmp_path):
     with (tmp_path / "tracks3d.csv").open() as file:
         counts = [int(row["cameras"]) for row in csv.DictReader(file) if "left" in row["name"]]
     assert result.links == () and max(counts) > 2
+
+
+@pytest.mark.parametrize("later", [0, 0.001])
+def test_a_repeated_call_goes_on_unless_its_inputs_differ(study, tmp_path, monkeypatch, later):
+    monkeypatch.setattr(journal, "SAVE_EVERY_S", 0)
+    steps = []
+
+    def stop(done, total):
+        if done == 5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        limbtrack.triangulate(*study, tmp_path, offsets=TOGETHER, progress=stop)
+    monkeypatch.undo()
+    offsets = [0, 0, 0, later]
+    limbtrack.triangulate(*study, tmp_path, offsets=offsets, progress=lambda n, _: steps.append(n))
+    assert steps[0] == (1 if later else 6) and not (tmp_path / ".unfinished").exists()
+
+
+def test_a_camera_that_was_knocked_is_left_out_altogether(study, tmp_path):
+    cameras = list(rig().cameras)
+    cameras[0] = replace(cameras[0], translation=cameras[0].translation + np.array([0, 0.15, 0]))
+    with pytest.warns(InputWarning, match="cam0: the marks disagree.*without it"):
+        result = limbtrack.triangulate(
+            study[0], Calibration(tuple(cameras)), tmp_path, offsets=TOGETHER
+        )
+    tracks = result.tracks()
+    truth = rig().joints(tracks.times)[:, [rig().names.index(name) for name in tracks.names]]
+    assert np.sqrt(np.nanmean(np.square(tracks.positions - truth).sum(axis=2))) < 0.01
+    with (tmp_path / "tracks3d.csv").open() as file:
+        assert max(int(row["cameras"]) for row in csv.DictReader(file)) == 3
+
+
+def test_a_missing_video_is_refused_unless_none_is_needed(study, tmp_path):
+    video = shutil.copy(study[1].parent / "3.mp4", tmp_path)
+    limbtrack.track(video, rig().marks(3), tmp_path / "cam3")
+    (tmp_path / "3.mp4").unlink()
+    arguments = [*study[0][:3], tmp_path / "cam3"], study[1], tmp_path / "3d"
+    with pytest.raises(InputError, match=r"not there.*give --offsets and --no-refind"):
+        limbtrack.triangulate(*arguments)
+    assert limbtrack.triangulate(*arguments, offsets=TOGETHER, refind=False).links
 
 
 def test_a_moved_study_opens_and_keeps_its_documents(study, tmp_path):
@@ -112,7 +155,7 @@ def test_sound_aligns_the_cameras_that_have_it(tmp_path):
         for at in starts
     ]
     with pytest.warns(InputWarning, match="align d with the other cameras"):
-        clocks = clocks_by_sound([*videos, None], "abcd")
+        clocks = clocks_by_sound([*videos, rig().film(0, 0.1)], "abcd")
     assert [clock.offset for clock in clocks] == pytest.approx([0, -1, 0.75, 0], abs=0.005)
 
 

@@ -25,7 +25,7 @@ def given_clocks(offsets: Sequence[float] | str, count: int) -> list[Clock]:
     return [Clock(start - starts[0]) for start in starts]
 
 
-def clocks_by_sound(videos: Sequence[Video | None], names: Sequence[str]) -> list[Clock]:
+def clocks_by_sound(videos: Sequence[Video], names: Sequence[str]) -> list[Clock]:
     """Cameras whose sound does not settle it are taken to start with the first."""
     audible = {number: video for number, video in enumerate(videos) if has_sound(video)}
     clocks = _match(audible) if len(audible) > 1 else {}

@@ -1,32 +1,26 @@
 """Joining the projects of several cameras into tracks in space."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from limbtrack.api.aligning import clocks_by_sound, given_clocks
-from limbtrack.cameras.body.passes import BodyPasses, body_joints
+from limbtrack.api.refinding import find_again, open_journal
 from limbtrack.cameras.body.reel import Film
 from limbtrack.cameras.calibration import Calibration, in_metres, read_calibration
 from limbtrack.cameras.checks import check_agreement, report_gaps
-from limbtrack.cameras.clock import Clock
 from limbtrack.cameras.reconstruction import Reconstruction, Source
-from limbtrack.cameras.refinding import refind as refind_points
 from limbtrack.cameras.sights import Paths, Sights
-from limbtrack.cameras.skeleton import Link, own_links, steady, template_links
+from limbtrack.cameras.skeleton import own_links, steady, template_links
 from limbtrack.cameras.triangulation import TOLERANCE
 from limbtrack.cameras.vertical import upright_axes
-from limbtrack.errors import InputError, warn
+from limbtrack.errors import InputError, quoted, warn
 from limbtrack.exports.tracks3d_csv import write_tracks3d
-from limbtrack.model import FrameResult, Marks, Progress
+from limbtrack.files import explained
+from limbtrack.model import Progress
 from limbtrack.motion.names import plain
+from limbtrack.project.database import exclusive
 from limbtrack.project.project import Project
-from limbtrack.trackers.methods import make_tracker
-from limbtrack.trackers.protocol import Sweep
-from limbtrack.trackers.settings import load_settings
 from limbtrack.video.protocol import Video
 
 
@@ -48,7 +42,8 @@ def triangulate(
     `projects` are in the order of the cameras' sorted names, and are only read. `offsets` are
     the seconds at which the cameras started; without them their sound aligns them. `skeleton` is
     a TOML file or pairs of names, in place of the templates' links. `refind` goes back to the
-    videos where tracks are lost or disagree. A view disagrees if it misses by more than
+    videos where tracks are lost or disagree; if it is interrupted, the same call goes on from
+    there. A view disagrees if it misses by more than
     `tolerance` per cent of its picture's diagonal. `up` and `units` say what the calibration
     cannot: which axis points up, and whether it is in m, cm or mm.
     """
@@ -70,7 +65,8 @@ def triangulate(
         links = template_links([name if name not in parts else "" for name in names])
     else:
         links = own_links(Path(skeleton) if isinstance(skeleton, str) else skeleton, names)
-    videos = [_video(project) if refind or offsets is None else None for project in opened]
+    needs = ["--offsets"] * (offsets is None) + ["--no-refind"] * refind
+    videos = _videos(opened, " and ".join(needs)) if needs else []
     clocks = (
         clocks_by_sound(videos, labels) if offsets is None else given_clocks(offsets, len(opened))
     )
@@ -78,9 +74,20 @@ def triangulate(
     all_tracks = (project.tracks() for project in opened)
     sights = Sights.gather(cameras, clocks, names, parts, all_tracks, tolerance / 100)
     paths = Paths.of(sights)
-    check_agreement(sights, paths, labels)
-    if refind and all(videos):
-        _refind(sights, paths, links, videos, clocks, progress)
+    if outvoted := check_agreement(sights, paths, labels):
+        sights.leave_out(outvoted)
+        paths = Paths.of(sights)
+    if refind:
+        films = [
+            Film(video, clock.common(video.times), trusted=number not in outvoted)
+            for number, (video, clock) in enumerate(zip(videos, clocks, strict=True))
+        ]
+        fingerprints = [project.located().fingerprint for project in opened]
+        with explained(output):
+            output.mkdir(parents=True, exist_ok=True)
+        with exclusive(output, "triangulating"):
+            journal = open_journal(output, sights, links, films, fingerprints)
+            find_again(sights, paths, links, films, journal, progress)
     steady(paths.positions, paths.covariances, paths.errors, links, names)
     report_gaps(sights, paths)
     if not levelled:
@@ -104,6 +111,8 @@ def triangulate(
         {name: colours[plain(name)] for name in names},
     )
     write_tracks3d(output / "tracks3d.csv", tracks, paths.used.sum(axis=2), paths.errors)
+    if refind:
+        journal.discard()
     return reconstruction
 
 
@@ -120,7 +129,7 @@ def _open(
         if not isinstance(one, Project) and Path(one).is_file():
             raise InputError(
                 f"{one}: a file, where a camera's project is needed; to make one, which may stay "
-                f'without marks, run: limbtrack open "{one}"'
+                f"without marks, run: limbtrack open {quoted(Path(one))}"
             )
     opened = [one if isinstance(one, Project) else Project.open(one) for one in projects]
     folders = [project.folder.resolve() for project in opened]
@@ -130,7 +139,7 @@ def _open(
         if project.pending():
             raise InputError(
                 f"{project.folder}: tracking is not finished; to finish it, run: "
-                f'limbtrack track "{project.folder}"'
+                f"limbtrack track {quoted(project.folder)}"
             )
     return opened
 
@@ -165,39 +174,8 @@ def _shared_names(projects: Sequence[Project]) -> tuple[list[str], list[str]]:
     return parts + [spellings[key] for key in shared if not kinds[key]], parts
 
 
-def _video(project: Project) -> Video | None:
+def _videos(projects: Sequence[Project], way_out: str) -> list[Video]:
     try:
-        return project.video()
+        return [project.video() for project in projects]
     except InputError as error:
-        warn(f"{error}; going on without it, so lost points are not looked for")
-        return None
-
-
-def _refind(
-    sights: Sights,
-    paths: Paths,
-    links: Sequence[Link],
-    videos: Sequence[Video | None],
-    clocks: Sequence[Clock],
-    progress: Progress | None,
-) -> None:
-    """Linked points are followed together as a body, and the other points one by one."""
-    films = [Film(v, clock.common(v.times)) for v, clock in zip(videos, clocks, strict=True) if v]
-    points = [number for number, name in enumerate(sights.names) if name not in sights.parts]
-    links = [link for link in links if link.first in points and link.second in points]
-    joints = body_joints(paths, links)
-    if free := [point for point in points if point not in joints]:
-        changed = np.zeros(paths.errors.shape, bool)
-        for number, film in enumerate(films):
-            if progress:
-                progress(number, len(films))
-            follow = partial(_follow, film.video)
-            changed |= refind_points(sights, paths, free, number, film.times, follow)
-        paths.triangulate(sights, changed)
-    if joints:
-        BodyPasses(sights, paths, links, joints).run(films, progress)
-
-
-def _follow(video: Video, marks: Marks, frames: Sequence[int]) -> Iterator[FrameResult]:
-    for stretch in make_tracker(load_settings()).track(Sweep(video, marks, frames)):
-        yield from stretch.results
+        raise InputError(f"{error} (to do without the videos, give {way_out})") from None

@@ -31,11 +31,11 @@ class Camera:
         """The rotation as a matrix: its rows are the camera's axes in the world."""
         return cv2.Rodrigues(self.rotation)[0]
 
-    @property
+    @cached_property
     def centre(self) -> np.ndarray:
         return -self.axes.T @ self.translation
 
-    @property
+    @cached_property
     def focal(self) -> float:
         return float(self.matrix[0, 0] + self.matrix[1, 1]) / 2
 

@@ -15,10 +15,11 @@ _SAMPLES = 300
 _MANY_GAPS = 0.1
 
 
-def check_agreement(sights: Sights, paths: Paths, labels: Sequence[str]) -> None:
+def check_agreement(sights: Sights, paths: Paths, labels: Sequence[str]) -> list[int]:
     """Refuse a rig in which cameras contradict each other even where the operator marked them.
 
-    Tracks may drift, but marks do not: their disagreement comes from the set-up.
+    Tracks may drift, but marks do not: their disagreement comes from the set-up. If enough
+    cameras agree, the numbers of the others are returned.
     """
     seen = sights.weights > 0
     compared = seen & (seen.sum(axis=2, keepdims=True) >= 2)
@@ -31,7 +32,7 @@ def check_agreement(sights: Sights, paths: Paths, labels: Sequence[str]) -> None
     shares = _agreement(marked, paths.used)
     suspects = np.flatnonzero((shares < _LEAST_AGREEMENT) & (marked.sum(axis=(0, 1)) >= _FEW_MARKS))
     if not len(suspects) and paths.used.any():
-        return
+        return []
     cause = (
         "check the order of the projects (" + ", ".join(c.name for c in sights.cameras) + "), "
         "the offsets, that left and right are the subject's own, and that no camera has moved"
@@ -44,7 +45,11 @@ def check_agreement(sights: Sights, paths: Paths, labels: Sequence[str]) -> None
     hopeless = together.any() and len(labels) - len(suspects) < 3
     if swap or hopeless or not paths.used.any():
         raise InputError(message)
-    warn(message)
+    if not together.any():  # marks were compared with tracks, which may be what is wrong
+        warn(message)
+        return []
+    warn(f"{message}; going on without {'it' if len(suspects) == 1 else 'them'}")
+    return suspects.tolist()
 
 
 def report_gaps(sights: Sights, paths: Paths) -> None:

@@ -10,12 +10,13 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from limbtrack.cameras.clock import frame_time, nearest, resample, runs
+from limbtrack.cameras.journal import Journal
 from limbtrack.cameras.sights import Paths, Sights
 from limbtrack.model import FrameResult, Marks, PointMark, Status
 
 Follow = Callable[[Marks, Sequence[int]], Iterable[FrameResult]]
 
-ENOUGH_VIEWS = 4
+_ENOUGH_VIEWS = 4
 _SEED_EVERY_S = 1.0
 _CLOSENESS = 1 / 3  # of the tolerance: how near a found point must stay to its projection
 _WEIGHT = 0.5  # of its confidence, since it rests on the other cameras
@@ -28,6 +29,7 @@ def refind(
     camera: int,
     own_times: np.ndarray,
     follow: Follow,
+    journal: Journal,
 ) -> np.ndarray:
     """Add to `sights` what `camera` finds of `names`; returns the entries (T, N) that changed.
 
@@ -41,7 +43,7 @@ def refind(
     expected[~sights.cameras[camera].shows(expected)] = np.nan
     # A gap is entered from both sides, and each time with a run-up on which to check the point.
     for direction, wanted in (
-        (1, counts < min(ENOUGH_VIEWS, len(sights.cameras))),
+        (1, counts < min(_ENOUGH_VIEWS, len(sights.cameras))),
         (-1, counts == 0),
     ):
         wanted = wanted & ~own_view & ~changed[:, names] & counts.any(axis=0)
@@ -54,8 +56,11 @@ def refind(
             guides[~near[run][nearest(moments, own_times[frames])]] = np.nan
             reaches = _CLOSENESS * sights.tolerances[names, camera]
             every = max(round(_SEED_EVERY_S / frame_time(own_times)), 1)
-            found = _search(frames, guides, reaches, every, follow)[::direction]
-            found = resample(own_times[first : last + 1], found, moments)
+            found = np.empty((len(frames), len(names), 3))
+            if not journal.recall(found):
+                found = _search(frames, guides, reaches, every, follow)
+                journal.add(found)
+            found = resample(own_times[first : last + 1], found[::direction], moments)
             at, which = np.nonzero(wanted[run] & np.isfinite(found[..., 0]))
             entries = run.start + at, np.array(names)[which]
             sights.pixels[*entries, camera] = found[at, which, :2]

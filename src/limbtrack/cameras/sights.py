@@ -13,7 +13,7 @@ from limbtrack.cameras.triangulation import TOLERANCE, locate, tolerances_of
 from limbtrack.model import Status, Tracks
 from limbtrack.motion.names import plain
 
-MARK_WEIGHT = 4.0  # an operator's mark, where a track's weight is its confidence
+_MARK_WEIGHT = 4.0  # an operator's mark, where a track's weight is its confidence
 _LEAST_WEIGHT = 0.05
 _VIEWS_AT_ONCE = 2**16
 
@@ -56,7 +56,7 @@ class Sights:
             moments = clock.own(times)
             pixels[:, common, number] = resample(tracks.times, positions, moments)
             trust = np.fmax(np.minimum(tracks.confidence[:, own], 1), _LEAST_WEIGHT)
-            trust[tracks.status[:, own] == Status.MARKED] = MARK_WEIGHT
+            trust[tracks.status[:, own] == Status.MARKED] = _MARK_WEIGHT
             weights[:, common, number] = trust[nearest(tracks.times, moments)]
             for at, place in zip(own, common, strict=True):
                 # Each camera sees another side of a part, and so another centroid.
@@ -67,7 +67,11 @@ class Sights:
 
     @cached_property
     def marked(self) -> np.ndarray:
-        return self.weights == MARK_WEIGHT
+        return self.weights == _MARK_WEIGHT
+
+    def leave_out(self, cameras: Sequence[int]) -> None:
+        self.pixels[:, :, cameras] = np.nan
+        self.weights[:, :, cameras] = self.marked[:, :, cameras] = False
 
 
 @dataclass(frozen=True, eq=False)

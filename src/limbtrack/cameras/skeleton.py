@@ -72,6 +72,10 @@ def own_links(skeleton: Path | Sequence[Sequence[str]], names: Sequence[str]) ->
     return list(links.values())
 
 
+def ends_of(links: Sequence[Link]) -> list[int]:
+    return sorted({end for link in links for end in (link.first, link.second)})
+
+
 def lengths_of(positions: np.ndarray, ties: np.ndarray) -> np.ndarray:
     """The lengths (..., M) of `ties` (M, 2) between `positions` (..., N, 3)."""
     return np.linalg.norm(positions[..., ties[:, 1], :] - positions[..., ties[:, 0], :], axis=-1)

@@ -17,6 +17,9 @@ _SOFTNESS = 1 / 3
 _WORST_DEPTH_RATIO = 30.0
 _REWEIGHTINGS = 3
 
+# Each view's pull, miss and scale; the point; and the inverse of its normal equations.
+_Work = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+
 
 @dataclass(frozen=True, eq=False)
 class Located:
@@ -73,15 +76,14 @@ def _locate_all(
     cameras = len(poses)
     pulls, misses, scales = np.empty(cameras), np.empty(cameras), np.empty(cameras)
     point, inverse = np.empty(3), np.empty((3, 3))
+    work = pulls, misses, scales, point, inverse
     for m in range(len(views)):
         view, agreed = views[m], used[m]
         for c in range(cameras):
             agreed[c] = view[c, 2] > 0
-        sound = _fit(poses, focals, view, agreed, pulls, misses, scales, point, inverse)
-        if not sound and _choose(
-            poses, focals, view, agreed, pulls, misses, scales, point, inverse
-        ):
-            sound = _fit(poses, focals, view, agreed, pulls, misses, scales, point, inverse)
+        sound = _fit(poses, focals, view, agreed, work)
+        if not sound and _choose(poses, focals, view, agreed, work):
+            sound = _fit(poses, focals, view, agreed, work)
         total, count, mean_pull, mean_scale = 0.0, 0, 0.0, 0.0
         for c in range(cameras):
             agreed[c] = agreed[c] and sound
@@ -98,17 +100,10 @@ def _locate_all(
 
 @njit(cache=True, nogil=True)
 def _fit(
-    poses: np.ndarray,
-    focals: np.ndarray,
-    view: np.ndarray,
-    agreed: np.ndarray,
-    pulls: np.ndarray,
-    misses: np.ndarray,
-    scales: np.ndarray,
-    point: np.ndarray,
-    inverse: np.ndarray,
+    poses: np.ndarray, focals: np.ndarray, view: np.ndarray, agreed: np.ndarray, work: _Work
 ) -> bool:
     """Robust least squares in pixels over the `agreed` views. True if each is within tolerance."""
+    pulls, misses, scales, point, inverse = work
     count = 0
     for c in range(len(poses)):
         pulls[c] = view[c, 2] * agreed[c]
@@ -134,17 +129,10 @@ def _fit(
 
 @njit(cache=True, nogil=True)
 def _choose(
-    poses: np.ndarray,
-    focals: np.ndarray,
-    view: np.ndarray,
-    agreed: np.ndarray,
-    pulls: np.ndarray,
-    misses: np.ndarray,
-    scales: np.ndarray,
-    point: np.ndarray,
-    inverse: np.ndarray,
+    poses: np.ndarray, focals: np.ndarray, view: np.ndarray, agreed: np.ndarray, work: _Work
 ) -> bool:
     """Set `agreed` to the views that support the best pair. False if another set is as good."""
+    pulls, misses, scales, point, inverse = work
     cameras = len(poses)
     best, rival, best_set, seen = 0.0, 0.0, 0, 0
     for c in range(cameras):

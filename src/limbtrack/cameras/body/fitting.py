@@ -1,19 +1,32 @@
 """One least-squares step for the whole body, from all kinds of evidence."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numba import njit
 
 from limbtrack.cameras.body.pose import STATIONS, unit
-from limbtrack.cameras.body.watcher import Planes
 from limbtrack.cameras.camera import Camera
+from limbtrack.cameras.skeleton import lengths_of
 
 # How far each thing may give, in metres, and a limb's twist in radians.
 _FIRM_GIVE, _LOOSE_GIVE = 0.004, 0.02
-_PREDICTION_GIVE, _TWIST_GIVE = 0.04, 0.15
+_PREDICTION_GIVE, _TWIST_GIVE = 0.04, 0.05
 _PIN_GIVE = 0.0002
+_WIDENINGS = (2.0, 1.0, 1.0)  # of the planes' softness, in each reweighting
+
+
+@dataclass(frozen=True, eq=False)
+class Planes:
+    """Each station lies on a few planes: `normals` . station = `offsets`."""
+
+    normals: np.ndarray  # (L, S, 2, 3)
+    offsets: np.ndarray  # (L, S, 2)
+    weights: np.ndarray  # (L, S, 2), one over square metres
+    softness: float  # a plane's pull halves at this distance
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,18 +35,20 @@ class Ties:
 
     ends: np.ndarray  # int (M, 2)
     gives: np.ndarray  # (M,) metres
+    lengths: np.ndarray  # (M,) metres
     limbs: np.ndarray  # int (L, 2)
 
     @classmethod
     def of(
         cls,
+        joints: np.ndarray,
         limbs: Sequence[tuple[int, int]],
         firm: Sequence[bool],
         braces: Sequence[tuple[int, int, float]],
     ) -> Self:
         ends = np.array([*limbs, *(brace[:2] for brace in braces)])
         gives = [*np.where(firm, _FIRM_GIVE, _LOOSE_GIVE), *(brace[2] for brace in braces)]
-        return cls(ends, np.array(gives), np.array(limbs))
+        return cls(ends, np.array(gives), lengths_of(joints, ends), np.array(limbs))
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,70 +83,132 @@ class Pins:
         return misses * np.maximum(1 - self.slacks / distances, 0)[:, None]
 
 
-class Fitter:
-    """The terms are three for each joint, and then each limb's twist."""
+def fit(
+    ties: Ties,
+    start: np.ndarray,
+    expected: np.ndarray,
+    twisted: np.ndarray,
+    pins: Pins,
+    planes: Sequence[Planes],
+    patterns: Sequence[np.ndarray] = (),
+) -> tuple[np.ndarray, np.ndarray]:
+    """The joints, and the limbs' further twists. `patterns` are linearised at `start`.
 
-    def __init__(self, ties: Ties, joints: np.ndarray) -> None:
-        limbs = len(ties.limbs)
-        ends = np.eye(len(joints))[ties.ends]
-        self._gives, self._differences = ties.gives, ends[:, 1] - ends[:, 0]
-        self.lengths = np.linalg.norm(self._differences @ joints, axis=1)
-        # From joints to stations: (L, S, N).
-        self.blend = ends[:limbs, :1] + self._differences[:limbs, None] * STATIONS[:, None]
-        places = (3 * ties.limbs[:, :, None] + np.arange(3)).reshape(-1, 6)
-        self._limb_terms = np.column_stack([places, joints.size + np.arange(limbs)])
-
-    def fit(
-        self,
-        start: np.ndarray,
-        expected: np.ndarray,
-        twisted: np.ndarray,
-        pins: Pins,
-        planes: Sequence[Planes],
-        patterns: Sequence[tuple[np.ndarray, np.ndarray]] = (),
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The joints, and the limbs' further twists. `patterns` are linearised at `start`."""
-        places = start.size
-        stiffness = np.repeat([_PREDICTION_GIVE**-2, _TWIST_GIVE**-2], [places, len(twisted)])
-        fixed, pull = np.diag(stiffness), stiffness * np.r_[(expected - start).ravel(), -twisted]
-        for curvatures, pulls in patterns:
-            np.add.at(fixed, (self._limb_terms[:, :, None], self._limb_terms[:, None]), curvatures)
-            np.add.at(pull, self._limb_terms, pulls)
-        rows, offsets, weights, softness = self._rows(planes, places)
-        change, joints = np.zeros(len(pull)), start
-        own_terms = np.arange(places).reshape(-1, 3)
-        for widening in (2, 1, 1):
-            curvature, slope = fixed.copy(), pull - fixed @ change
-            misses = offsets - rows @ joints.ravel()
-            robust = weights / (1 + (misses / (widening * softness)) ** 2)
-            spans = self._differences @ joints
-            stretching = self._differences[:, :, None] * unit(spans)[:, None]
-            stretching = stretching.reshape(-1, places) / self._gives[:, None]
-            strains = (self.lengths - np.linalg.norm(spans, axis=1)) / self._gives
-            curvature[:places, :places] += (rows.T * robust) @ rows + stretching.T @ stretching
-            slope[:places] += rows.T @ (robust * misses) + stretching.T @ strains
-            excess = pins.excess(joints)
-            holds = pins.fixed * (pins.marked | excess.any(axis=1))[:, None, None]
-            curvature[own_terms[:, :, None], own_terms[:, None]] += holds / _PIN_GIVE**2
-            slope[:places] += excess.ravel() / _PIN_GIVE**2
-            change += np.linalg.solve(curvature, slope)
-            joints = start + change[:places].reshape(-1, 3)
-        return joints, change[places:]
-
-    def _rows(self, planes: Sequence[Planes], places: int) -> list[np.ndarray]:
-        """The planes' equations over the joints' terms, with their weights and softness."""
-        columns: list[list[np.ndarray]] = [
-            [np.zeros((0, places))],
-            [np.zeros(0)],
-            [np.zeros(0)],
-            [np.zeros(0)],
-        ]
+    The terms are three for each joint, and then each limb's twist.
+    """
+    places, limbs = start.size, len(twisted)
+    stiffness = np.repeat([_PREDICTION_GIVE**-2, _TWIST_GIVE**-2], [places, limbs])
+    fixed = np.diag(stiffness)
+    pull = stiffness * np.concatenate([(expected - start).ravel(), -twisted])
+    if patterns:
+        _add_patterns(ties.limbs, sum(patterns[1:], patterns[0]), fixed, pull)
+    change, joints = np.zeros(len(pull)), start
+    for widening in _WIDENINGS:
+        curvature, slope = fixed.copy(), pull - np.einsum("ij,j->i", fixed, change)
         for own in planes:
-            used = np.nonzero(own.weights)
-            rows = (self.blend[used[:2]][:, :, None] * own.normals[used][:, None]).reshape(
-                -1, places
-            )
-            values = rows, own.offsets[used], own.weights[used], np.full(len(rows), own.softness)
-            for column, value in zip(columns, values, strict=True):
-                column.append(value)
-        return [np.concatenate(column) for column in columns]
+            evidence = own.normals, own.offsets, own.weights, widening * own.softness
+            _add_planes(ties.limbs, joints, *evidence, curvature, slope)
+        _add_ties(ties.ends, ties.lengths, ties.gives, joints, curvature, slope)
+        _add_pins(pins.fixed, pins.marked, pins.excess(joints), curvature, slope)
+        change += np.linalg.solve(curvature, slope)
+        joints = start + change[:places].reshape(-1, 3)
+    return joints, change[places:]
+
+
+@njit(cache=True, nogil=True)
+def _add_patterns(
+    limbs: np.ndarray, equations: np.ndarray, curvature: np.ndarray, slope: np.ndarray
+) -> None:
+    terms = np.empty(7, np.int64)
+    for limb in range(len(limbs)):
+        for m in range(6):
+            terms[m] = 3 * limbs[limb, m // 3] + m % 3
+        terms[6] = len(slope) - len(limbs) + limb
+        for m in range(7):
+            slope[terms[m]] += equations[limb, m, 7]
+            for n in range(7):
+                curvature[terms[m], terms[n]] += equations[limb, m, n]
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _add_planes(
+    limbs: np.ndarray,
+    joints: np.ndarray,
+    normals: np.ndarray,
+    offsets: np.ndarray,
+    weights: np.ndarray,
+    softness: float,
+    curvature: np.ndarray,
+    slope: np.ndarray,
+) -> None:
+    for limb in range(len(limbs)):
+        a, b = limbs[limb, 0], limbs[limb, 1]
+        for at in range(len(STATIONS)):
+            share = STATIONS[at]
+            for side in range(2):
+                if weights[limb, at, side] > 0:
+                    normal, miss = normals[limb, at, side], offsets[limb, at, side]
+                    for i in range(3):
+                        miss -= normal[i] * (joints[a, i] * (1 - share) + joints[b, i] * share)
+                    weight = weights[limb, at, side] / (1 + (miss / softness) ** 2)
+                    _add(a, 1 - share, b, share, normal, miss, weight, curvature, slope)
+
+
+@njit(cache=True, nogil=True)
+def _add_ties(
+    ends: np.ndarray,
+    lengths: np.ndarray,
+    gives: np.ndarray,
+    joints: np.ndarray,
+    curvature: np.ndarray,
+    slope: np.ndarray,
+) -> None:
+    along = np.empty(3)
+    for tie in range(len(ends)):
+        a, b, square = ends[tie, 0], ends[tie, 1], 1e-24
+        for i in range(3):
+            square += (joints[b, i] - joints[a, i]) ** 2
+        for i in range(3):
+            along[i] = (joints[b, i] - joints[a, i]) / math.sqrt(square)
+        miss = lengths[tie] - math.sqrt(square)
+        _add(a, -1.0, b, 1.0, along, miss, 1 / gives[tie] ** 2, curvature, slope)
+
+
+@njit(cache=True, nogil=True)
+def _add_pins(
+    fixed: np.ndarray,
+    marked: np.ndarray,
+    excess: np.ndarray,
+    curvature: np.ndarray,
+    slope: np.ndarray,
+) -> None:
+    for a in range(len(fixed)):
+        if marked[a] or excess[a, 0] or excess[a, 1] or excess[a, 2]:
+            for i in range(3):
+                slope[3 * a + i] += excess[a, i] / _PIN_GIVE**2
+                for j in range(3):
+                    curvature[3 * a + i, 3 * a + j] += fixed[a, i, j] / _PIN_GIVE**2
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _add(
+    a: int,
+    of_a: float,
+    b: int,
+    of_b: float,
+    normal: np.ndarray,
+    miss: float,
+    weight: float,
+    curvature: np.ndarray,
+    slope: np.ndarray,
+) -> None:
+    """Ask a mixture of the joints `a` and `b` to move by `miss` along `normal`."""
+    for i in range(3):
+        slope[3 * a + i] += weight * miss * of_a * normal[i]
+        slope[3 * b + i] += weight * miss * of_b * normal[i]
+        for j in range(3):
+            both = weight * normal[i] * normal[j]
+            curvature[3 * a + i, 3 * a + j] += both * of_a * of_a
+            curvature[3 * a + i, 3 * b + j] += both * of_a * of_b
+            curvature[3 * b + i, 3 * a + j] += both * of_a * of_b
+            curvature[3 * b + i, 3 * b + j] += both * of_b * of_b

@@ -1,7 +1,6 @@
 """Where the limbs are. A limb is a tube around a link, with its own radius at each station."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,6 +8,9 @@ import numpy as np
 # Places along a limb, from its first joint (0) to its second (1), and a little beyond.
 STATIONS = np.linspace(-0.1, 1.1, 9)
 INNER = np.s_[1:-1]
+
+_SHARES = np.column_stack([1 - STATIONS, STATIONS])
+_NEXT, _PREVIOUS = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -19,32 +21,32 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 class Pose:
     joints: np.ndarray  # (N, 3)
     limbs: np.ndarray  # int (L, 2), numbers of joints
-    spokes: np.ndarray  # (L, 3): a direction across each limb, which turns as the limb twists
+    stations: np.ndarray  # (L, S, 3)
+    axes: np.ndarray  # (L, 3, 3): two across each limb, which twist with it, and the one along it
 
     @classmethod
     def untwisted(cls, joints: np.ndarray, limbs: np.ndarray) -> Self:
         spans = joints[limbs[:, 1]] - joints[limbs[:, 0]]
-        least = np.eye(3)[np.abs(spans).argmin(axis=1)]
-        return cls(joints, limbs, unit(np.cross(spans, least)))
+        return cls._of(joints, limbs, np.eye(3)[np.abs(spans).argmin(axis=1)])
 
-    @cached_property
-    def spans(self) -> np.ndarray:
-        return self.joints[self.limbs[:, 1]] - self.joints[self.limbs[:, 0]]
+    def moved(self, joints: np.ndarray, twists: np.ndarray) -> Self:
+        turned = twists[:, None]
+        spokes = self.axes[:, 0] * np.cos(turned) + self.axes[:, 1] * np.sin(turned)
+        return self._of(joints, self.limbs, spokes)
 
-    @cached_property
-    def stations(self) -> np.ndarray:
-        """(L, S, 3)"""
-        return self.joints[self.limbs[:, 0], None] + self.spans[:, None] * STATIONS[:, None]
+    def carried(self, moves: np.ndarray) -> np.ndarray:
+        """The stations, once the joints have made `moves`."""
+        return self.stations + _SHARES @ moves[self.limbs]
 
-    @cached_property
-    def axes(self) -> np.ndarray:
-        """(L, 3, 3): two directions across each limb, and the one along it."""
-        along = unit(self.spans)
-        side = unit(np.cross(along, self.spokes))
-        return np.stack([np.cross(side, along), side, along], axis=1)
+    @classmethod
+    def _of(cls, joints: np.ndarray, limbs: np.ndarray, spokes: np.ndarray) -> Self:
+        ends = joints[limbs]
+        along = unit(ends[:, 1] - ends[:, 0])
+        side = unit(_cross(along, spokes))
+        axes = np.stack([_cross(side, along), side, along], axis=1)
+        return cls(joints, limbs, _SHARES @ ends, axes)
 
-    def moved(self, joints: np.ndarray, twists: np.ndarray | None = None) -> Self:
-        axes = replace(self, joints=joints).axes
-        twists = np.zeros(len(axes)) if twists is None else twists
-        spokes = axes[:, 0] * np.cos(twists)[:, None] + axes[:, 1] * np.sin(twists)[:, None]
-        return replace(self, joints=joints, spokes=spokes)
+
+def _cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """`np.cross`, without its overhead."""
+    return a.take(_NEXT, 1) * b.take(_PREVIOUS, 1) - a.take(_PREVIOUS, 1) * b.take(_NEXT, 1)

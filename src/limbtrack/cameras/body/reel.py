@@ -18,6 +18,7 @@ _LONGEST_LAG = 0.75  # steps
 class Film:
     video: Video
     times: np.ndarray  # of its frames, on the common clock
+    trusted: bool = True  # false for a camera that contradicts the others
 
 
 class Reel:
@@ -37,17 +38,20 @@ class Reel:
         shown = [film.times[own] for film, own in zip(films, self._numbers, strict=True)]
         self._lags = (np.array(shown) - self.moments) / self.step
         self.running = np.abs(self._lags) <= _LONGEST_LAG  # (C, moments)
+        self.running[[not film.trusted for film in films]] = False
         # A slower camera now and then has no new frame.
         repeated = np.diff(self._numbers, prepend=-1) == 0
         self._fresh = self.running & ~(repeated & np.roll(self.running, 1, axis=1))
 
-    def read(self, sizes: Sequence[Size]) -> Generator[Pictures, None, None]:
+    def read(self, sizes: Sequence[Size], skip: int) -> Generator[Pictures, None, None]:
+        """Each moment's pictures, but for the first `skip`."""
+        wanted = self._fresh & (np.arange(len(self.moments)) >= skip)
         with ExitStack() as stack:
             readers = [
                 stack.enter_context(closing(film.video.read(numbers[fresh].tolist(), size)))
                 for film, numbers, fresh, size in zip(
-                    self._films, self._numbers, self._fresh, sizes, strict=True
+                    self._films, self._numbers, wanted, sizes, strict=True
                 )
             ]
-            for fresh, lags in zip(self._fresh.T, self._lags.T, strict=True):
+            for fresh, lags in zip(wanted.T[skip:], self._lags.T[skip:], strict=True):
                 yield {c: (next(readers[c]), lags[c]) for c in np.flatnonzero(fresh).tolist()}

@@ -5,186 +5,214 @@ the tube and not on the picture, a limb that turns or foreshortens still matches
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
 
-from limbtrack.cameras.body.layout import Layout
-from limbtrack.cameras.body.pose import STATIONS, Pose, unit
+from limbtrack.cameras.body.pose import STATIONS
+from limbtrack.cameras.body.view import View
 
 TERMS = 7  # of a limb: both joints, and its twist
+SAMPLES = 280
+WEIGHT = 3  # a sample's column after its colour; 0 if it is hidden or faces away
 
-_SAMPLES = 280
-_ALONG = np.linspace(0, len(STATIONS) - 1.001, _SAMPLES)  # in stations
-_TURNS = np.arange(_SAMPLES) * math.pi * (3 - math.sqrt(5))  # the golden angle spreads them evenly
+_ALONG = np.linspace(0, len(STATIONS) - 1.001, SAMPLES)  # in stations
+_TURNS = np.arange(SAMPLES) * math.pi * (3 - math.sqrt(5))  # the golden angle spreads them evenly
 _SPIRAL = np.column_stack([_ALONG, np.cos(_TURNS), np.sin(_TURNS)])
+_SPACINGS = (2, 1)  # for each blur, the pixels to either side over which slopes are taken
 _LEAST_FACING = 0.4
 _NOISE = 4.0  # levels; a sample's pull halves at this difference
+_RESEMBLANCE_POWER = 3  # a pattern that no longer matches soon stops counting
 
 
-@dataclass(frozen=True, eq=False)
-class Skin:
-    """The samples on every limb, as one camera sees them."""
-
-    colours: np.ndarray  # (L, K, 3)
-    weights: np.ndarray  # (L, K): 0 for one that is hidden or faces away
-    slopes: np.ndarray  # (L, K, 3, TERMS): of the colours, by the limb's terms
+def sample_skin(view: View, radii: np.ndarray, blur: int) -> np.ndarray:
+    """The samples (L, K, 4) on every limb, as one camera sees them."""
+    return _sampled(view, radii, blur, np.empty((0, SAMPLES, 3, TERMS), np.float32))
 
 
-def sample_skin(
-    picture: np.ndarray,
-    owners: np.ndarray,
-    layout: Layout,
-    pose: Pose,
-    radii: np.ndarray,
-    eye: np.ndarray,
-    spacing: float,
-) -> Skin:
-    """`spacing` is the distance in pixels over which slopes are taken, to suit the blur."""
-    shape = len(radii), _SAMPLES
-    skin = Skin(np.zeros((*shape, 3)), np.zeros(shape), np.zeros((*shape, 3, TERMS)))
+def match_skin(
+    view: View, radii: np.ndarray, blur: int, looks: np.ndarray, trusts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each limb's normal equations (L, 7, 8) from earlier `looks`, and its resemblance to each.
+
+    `looks` (2, L, K, 4) are samples, and count by their `trusts`. Resemblance is from 0 to 1.
+    """
+    slopes = np.empty((len(radii), SAMPLES, 3, TERMS), np.float32)
+    skin = _sampled(view, radii, blur, slopes)
+    equations, resemblances = np.zeros((len(radii), TERMS, TERMS + 1)), np.zeros(looks.shape[:2])
+    _match(skin, slopes, looks, trusts, equations, resemblances)
+    return equations, resemblances
+
+
+def _sampled(view: View, radii: np.ndarray, blur: int, slopes: np.ndarray) -> np.ndarray:
+    skin, layout = np.zeros((len(radii), SAMPLES, WEIGHT + 1), np.float32), view.layout
     _sample(
-        picture,
-        owners,
+        view.blurred[blur],
+        _SPACINGS[blur],
+        view.owners,
+        view.camera.centre,
+        layout.stations,
         layout.pixels,
         layout.slopes,
+        view.pose.axes,
         radii,
-        pose.axes,
-        np.maximum(np.linalg.norm(pose.spans, axis=1), 1e-3),
-        unit(eye - layout.stations),
-        _SPIRAL,
-        STATIONS,
-        spacing,
-        skin.colours,
-        skin.weights,
-        skin.slopes,
+        skin,
+        slopes,
     )
     return skin
 
 
-def match_skin(now: Skin, before: Skin) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each limb's normal equations (L, 7, 7) and (L, 7), and its resemblance from 0 to 1."""
-    limbs = len(now.weights)
-    equations, resemblances = np.zeros((limbs, TERMS + 1, TERMS + 1)), np.zeros(limbs)
-    weights = now.weights * before.weights
-    _match(now.colours, before.colours, weights, now.slopes, equations, resemblances)
-    return equations[:, :TERMS, :TERMS], equations[:, :TERMS, TERMS], resemblances
+@njit(cache=True, nogil=True, fastmath=True)
+def _colour(levels: np.ndarray, at: int, row: int, right: float, down: float) -> float:
+    """Between the pixel `at` of a flattened picture and its neighbours."""
+    top, bottom = levels[np.uint64(at)] * 1.0, levels[np.uint64(at + row)] * 1.0
+    top += (levels[np.uint64(at + 3)] - top) * right
+    bottom += (levels[np.uint64(at + row + 3)] - bottom) * right
+    return top + (bottom - top) * down
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _dot(a: tuple[float, float, float], b: tuple[float, float, float]) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _mix(
+    a: tuple[float, float, float], of_a: float, b: tuple[float, float, float], of_b: float
+) -> tuple[float, float, float]:
+    return a[0] * of_a + b[0] * of_b, a[1] * of_a + b[1] * of_b, a[2] * of_a + b[2] * of_b
 
 
 @njit(cache=True, nogil=True)
-def _colour(picture: np.ndarray, x: float, y: float, plane: int) -> float:
-    i, j = int(x), int(y)
-    top = picture[j, i, plane] * (i + 1 - x) + picture[j, i + 1, plane] * (x - i)
-    bottom = picture[j + 1, i, plane] * (i + 1 - x) + picture[j + 1, i + 1, plane] * (x - i)
-    return top * (j + 1 - y) + bottom * (y - j)
+def _row(table: np.ndarray, row: int) -> tuple[float, float, float]:
+    return table[row, 0], table[row, 1], table[row, 2]
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _sample(
     picture: np.ndarray,
+    spacing: int,
     owners: np.ndarray,
+    eye: np.ndarray,
+    stations: np.ndarray,
     pixels: np.ndarray,
     pixel_slopes: np.ndarray,
-    radii: np.ndarray,
     axes: np.ndarray,
-    lengths: np.ndarray,
-    to_eye: np.ndarray,
-    spiral: np.ndarray,
-    stations: np.ndarray,
-    spacing: float,
-    colours: np.ndarray,
-    weights: np.ndarray,
+    radii: np.ndarray,
+    skin: np.ndarray,
     slopes: np.ndarray,
 ) -> None:
+    """`slopes`, of the colours by the limb's terms, are left out if they have no rows."""
     rows, columns = owners.shape
-    outward, pull = np.empty(3), np.empty(3)
+    levels, row = picture.reshape(-1), 3 * columns
     for limb in range(len(radii)):
-        for k in range(len(spiral)):
-            at, cosine, sine = int(spiral[k, 0]), spiral[k, 1], spiral[k, 2]
-            past = spiral[k, 0] - at
-            share = stations[at] * (1 - past) + stations[at + 1] * past
+        first, second, along = _row(axes[limb], 0), _row(axes[limb], 1), _row(axes[limb], 2)
+        span = _dot(_mix(_row(stations[limb], -1), 1.0, _row(stations[limb], 0), -1.0), along)
+        length, known = max(span / (STATIONS[-1] - STATIONS[0]), 1e-3), -1
+        to_eye = x_slopes = y_slopes = along
+        for k in range(SAMPLES):
+            at, cosine, sine = int(_SPIRAL[k, 0]), _SPIRAL[k, 1], _SPIRAL[k, 2]
+            if at != known:
+                to_eye = _mix((eye[0], eye[1], eye[2]), 1.0, _row(stations[limb], at), -1.0)
+                to_eye = _mix(to_eye, 1 / math.sqrt(_dot(to_eye, to_eye) + 1e-24), to_eye, 0.0)
+                known = at
+                x_slopes = _row(pixel_slopes[limb, at], 0)
+                y_slopes = _row(pixel_slopes[limb, at], 1)
+            outward = _mix(first, cosine, second, sine)
+            facing = _dot(outward, to_eye)
+            if facing <= _LEAST_FACING:
+                continue
+            past = _SPIRAL[k, 0] - at
             radius = radii[limb, at] * (1 - past) + radii[limb, at + 1] * past
             x = pixels[limb, at, 0] * (1 - past) + pixels[limb, at + 1, 0] * past
             y = pixels[limb, at, 1] * (1 - past) + pixels[limb, at + 1, 1] * past
-            facing = 0.0
-            for i in range(3):
-                outward[i] = cosine * axes[limb, 0, i] + sine * axes[limb, 1, i]
-                facing += outward[i] * to_eye[limb, at, i]
-                x += pixel_slopes[limb, at, 0, i] * outward[i] * radius
-                y += pixel_slopes[limb, at, 1, i] * outward[i] * radius
-            within = spacing <= x < columns - 1 - spacing and spacing <= y < rows - 1 - spacing
-            if facing <= _LEAST_FACING or not within:
+            x, y = x + radius * _dot(x_slopes, outward), y + radius * _dot(y_slopes, outward)
+            if not (spacing <= x < columns - 1 - spacing and spacing <= y < rows - 1 - spacing):
                 continue
             owner = owners[int(y + 0.5), int(x + 0.5)]
             if owner != 0 and owner != limb + 1:
                 continue
-            weights[limb, k] = min(3 * (facing - _LEAST_FACING), 1.0)
+            skin[limb, k, WEIGHT] = min(3 * (facing - _LEAST_FACING), 1.0)
+            share = STATIONS[at] * (1 - past) + STATIONS[at + 1] * past
+            around = _mix(second, cosine * radius, first, -sine * radius)
+            right, down = x - int(x), y - int(y)
             for plane in range(3):
-                colours[limb, k, plane] = _colour(picture, x, y, plane)
-                by_x = _colour(picture, x + spacing, y, plane) - _colour(
-                    picture, x - spacing, y, plane
-                )
-                by_y = _colour(picture, x, y + spacing, plane) - _colour(
-                    picture, x, y - spacing, plane
-                )
-                lengthwise = twist = 0.0
+                level = int(y) * row + 3 * int(x) + plane
+                skin[limb, k, plane] = _colour(levels, level, row, right, down)
+                if not len(slopes):
+                    continue
+                by_x = _colour(levels, level + 3 * spacing, row, right, down)
+                by_x -= _colour(levels, level - 3 * spacing, row, right, down)
+                by_y = _colour(levels, level + row * spacing, row, right, down)
+                by_y -= _colour(levels, level - row * spacing, row, right, down)
+                pull = _mix(x_slopes, by_x / (2 * spacing), y_slopes, by_y / (2 * spacing))
+                # When the limb swings, its surface moves along it.
+                swing = _dot(pull, along) * radius / length
                 for i in range(3):
-                    pull[i] = (
-                        by_x * pixel_slopes[limb, at, 0, i] + by_y * pixel_slopes[limb, at, 1, i]
-                    )
-                    pull[i] /= 2 * spacing
-                    lengthwise += pull[i] * axes[limb, 2, i]
-                    twist += pull[i] * (cosine * axes[limb, 1, i] - sine * axes[limb, 0, i])
-                slopes[limb, k, plane, 6] = twist * radius
-                for i in range(3):
-                    # When the limb swings, its surface moves along it.
-                    swing = lengthwise * outward[i] * radius / lengths[limb]
-                    slopes[limb, k, plane, i] = pull[i] * (1 - share) + swing
-                    slopes[limb, k, plane, 3 + i] = pull[i] * share - swing
+                    slopes[limb, k, plane, i] = pull[i] * (1 - share) + swing * outward[i]
+                    slopes[limb, k, plane, 3 + i] = pull[i] * share - swing * outward[i]
+                slopes[limb, k, plane, 6] = _dot(pull, around)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _match(
     now: np.ndarray,
-    before: np.ndarray,
-    weights: np.ndarray,
     slopes: np.ndarray,
+    looks: np.ndarray,
+    trusts: np.ndarray,
     equations: np.ndarray,
     resemblances: np.ndarray,
 ) -> None:
     """Robust least squares, with each plane's mean taken out to allow for changes of light."""
-    row, sums = np.empty(TERMS + 1), np.empty(TERMS + 1)
-    for limb in range(len(weights)):
-        total = mismatch = energy = 0.0
-        for k in range(weights.shape[1]):
-            total += weights[limb, k]
-        if total < 5:
-            continue
-        for plane in range(3):
-            now_mean = before_mean = pulls = 0.0
-            for k in range(weights.shape[1]):
-                now_mean += weights[limb, k] * now[limb, k, plane] / total
-                before_mean += weights[limb, k] * before[limb, k, plane] / total
-            for m in range(TERMS + 1):
-                sums[m] = 0.0
-            for k in range(weights.shape[1]):
-                weight = weights[limb, k]
-                if weight == 0:
-                    continue
-                seen, wanted = now[limb, k, plane] - now_mean, before[limb, k, plane] - before_mean
-                miss = row[TERMS] = wanted - seen
-                mismatch += weight * min(miss * miss, 400.0)
-                energy += weight * (min(seen * seen, 400.0) + min(wanted * wanted, 400.0))
-                pull = weight / (_NOISE**2 + miss * miss)
-                pulls += pull
-                for m in range(TERMS):
-                    row[m] = slopes[limb, k, plane, m]
-                for m in range(TERMS + 1):
-                    sums[m] += pull * row[m]
-                    for n in range(TERMS + 1):
-                        equations[limb, m, n] += pull * row[m] * row[n]
-            for m in range(TERMS + 1):
-                for n in range(TERMS + 1):
-                    equations[limb, m, n] -= sums[m] * sums[n] / pulls
-        resemblances[limb] = max(1 - (mismatch + 20) / (energy + 20), 0.0)
+    seen, weights = np.empty(SAMPLES, np.uint32), np.empty(SAMPLES)
+    # By sample that is seen. The last of the rows holds the misses, summed by pull.
+    rows, pulls = np.empty((TERMS + 1, 3 * SAMPLES)), np.empty(3 * SAMPLES)
+    own_pulls, misses = np.empty(3 * SAMPLES), np.empty(3 * SAMPLES)
+    for limb in range(len(now)):
+        count = 0
+        for k in range(SAMPLES):
+            seen[count] = k
+            count += now[limb, k, WEIGHT] > 0
+        for i in range(3 * count):
+            pulls[i] = rows[TERMS, i] = 0.0
+        for look in range(len(looks)):
+            before, total, mismatch, energy = looks[look, limb], 0.0, 0.0, 0.0
+            for i in range(count):
+                weights[i] = now[limb, seen[i], WEIGHT] * before[seen[i], WEIGHT]
+                total += weights[i]
+            if total < 5:
+                continue
+            for plane in range(3):
+                now_sum = before_sum = 0.0
+                for i in range(count):
+                    now_sum += weights[i] * now[limb, seen[i], plane]
+                    before_sum += weights[i] * before[seen[i], plane]
+                for i in range(count):
+                    shown = now[limb, seen[i], plane] - now_sum / total
+                    wanted = before[seen[i], plane] - before_sum / total
+                    miss = misses[plane * count + i] = wanted - shown
+                    mismatch += weights[i] * min(miss * miss, 400.0)
+                    energy += weights[i] * (min(shown * shown, 400.0) + min(wanted * wanted, 400.0))
+                    own_pulls[plane * count + i] = weights[i] / (_NOISE**2 + miss * miss)
+            resemblances[look, limb] = max(1 - (mismatch + 20) / (energy + 20), 0.0)
+            trust = trusts[look] * resemblances[look, limb] ** _RESEMBLANCE_POWER
+            for i in range(3 * count):
+                pulls[i] += trust * own_pulls[i]
+                rows[TERMS, i] += trust * own_pulls[i] * misses[i]
+        for m in range(TERMS):
+            for plane in range(3):
+                total, mean = 1e-30, 0.0
+                for i in range(count):
+                    total += pulls[plane * count + i]
+                    mean += pulls[plane * count + i] * slopes[limb, seen[i], plane, m]
+                for i in range(count):
+                    rows[m, plane * count + i] = slopes[limb, seen[i], plane, m] - mean / total
+            for n in range(m + 1):
+                total = 0.0
+                for i in range(3 * count):
+                    total += pulls[i] * rows[m, i] * rows[n, i]
+                equations[limb, m, n] = equations[limb, n, m] = total
+            total = 0.0
+            for i in range(3 * count):
+                total += rows[m, i] * rows[TERMS, i]
+            equations[limb, m, TERMS] = total

@@ -1,9 +1,8 @@
 """The default tracker behind the protocol: frames in, sightings out."""
 
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Generator, Sequence
+from contextlib import closing
 
-import cv2
 import numpy as np
 
 from limbtrack.model import FrameResult, Mask, PartMark
@@ -14,17 +13,7 @@ from limbtrack.trackers.outline import outline
 from limbtrack.trackers.protocol import Stretch, Sweep
 from limbtrack.trackers.settings import Settings
 from limbtrack.trackers.states import pack, unpack
-
-
-@contextmanager
-def _one_opencv_thread() -> Iterator[None]:
-    """Windows are too small to share: OpenCV's other threads only spin, and slow the decoder."""
-    threads = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        yield
-    finally:
-        cv2.setNumThreads(threads)
+from limbtrack.trackers.threads import one_opencv_thread
 
 
 class FusionTracker:
@@ -39,7 +28,7 @@ class FusionTracker:
         run = unpack(Run, sweep.state, "fusion") if sweep.state else Run(Crowd(self._settings))
         before = footage.pyramid(run.points.frame) if sweep.state else None
         held: list[FrameResult] = []
-        with _one_opencv_thread(), closing(footage.read(sweep.frames)) as pyramids:
+        with one_opencv_thread(), closing(footage.read(sweep.frames)) as pyramids:
             for frame, now in zip(sweep.frames, pyramids, strict=True):
                 findings = run.find_parts(footage, frame, before, now, sweep.known)
                 if run.crowd.swapped:

@@ -1,0 +1,92 @@
+"""What the cameras' own tracks and marks say of the body, and where they leave it in doubt."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.ndimage import minimum_filter1d
+
+from limbtrack.cameras.body.fitting import Pins, Ties
+from limbtrack.cameras.clock import frame_time, runs
+from limbtrack.cameras.sights import Paths, Sights
+from limbtrack.cameras.skeleton import Link, braces, ends_of, lengths_of
+from limbtrack.cameras.triangulation import tolerances_of
+
+# Where so many tracks agree within this share of the diagonal, the body stays within so many
+# metres of them. Where the last holds for every joint, the body is not needed.
+_LEASHES = ((3, 0.004, 0.08), (2, 0.0012, 0.03), (3, 0.0012, 0.006))
+_RESCUE_SLACK = 0.03
+_LEAST_SPELL_S = 0.3  # agreement that is over sooner may be chance
+_LEAST_REST_S = 2.0  # following on through a shorter one is cheaper than seeking and starting anew
+_ADULT_LINK = 0.25  # metres. The follower's sizes are an adult's, so smaller skeletons are scaled.
+
+
+def body_links(paths: Paths, links: Sequence[Link]) -> list[Link]:
+    """The links that are in view together on the best frame."""
+    found = np.isfinite(paths.errors)
+    whole = found[:, [link.first for link in links]] & found[:, [link.second for link in links]]
+    best = whole[whole.sum(axis=1).argmax()]
+    return [link for link, is_whole in zip(links, best, strict=True) if is_whole]
+
+
+class Guide:
+    """For the N `joints` at T frames. Lengths are in `unit`s, in which the body is an adult's."""
+
+    def __init__(self, sights: Sights, paths: Paths, links: Sequence[Link]) -> None:
+        self._sights = sights
+        self.joints = joints = ends_of(links)
+        self._limbs = [(joints.index(link.first), joints.index(link.second)) for link in links]
+        self._firm = [link.firm for link in links]
+        lengths = lengths_of(paths.positions[:, joints], np.array(self._limbs))
+        self.unit = min(float(np.nanmedian(lengths)) / _ADULT_LINK, 1.0)
+        self.cameras = [camera.in_units(self.unit) for camera in sights.cameras]
+        self.positions = paths.positions[:, joints] / self.unit
+        self.marks = sights.marked[:, joints].sum(axis=2)  # (T, N): in how many cameras
+        self._counts = paths.used[:, joints].sum(axis=2)
+
+        whole = (self._counts > 0).all(axis=1)
+        best = int((whole * (1 + self.marks.sum(axis=1))).argmax())
+        self._slacks = self._leash(paths.errors[:, joints], lengths / self.unit, best)
+        sure = self._slacks == _LEASHES[-1][2]
+        # The frames on which every joint is certain.
+        self.anchors = whole & (sure | (self.marks >= 2)).all(axis=1)
+        for rest in runs(self.anchors):
+            is_short = len(rest) * frame_time(sights.times[rest]) < _LEAST_REST_S
+            is_inner = rest.start > 0 and rest.stop < len(whole)
+            if is_short and is_inner and not self.marks[rest].any():
+                self.anchors[rest] = False
+        self.anchors[best] = True
+        self.doubtful = runs(~self.anchors)
+
+    def _leash(self, errors: np.ndarray, lengths: np.ndarray, best: int) -> np.ndarray:
+        """How far (T, N) each joint may be from where its tracks cross."""
+        natural = np.ones(errors.shape, bool)
+        stretched = np.abs(lengths - lengths[best]) > 0.05 * lengths[best] + 0.01
+        for ends, firm, wrong in zip(self._limbs, self._firm, stretched.T, strict=True):
+            natural[:, ends] &= ~(wrong[:, None] & firm)
+        errors = errors / tolerances_of(self.cameras, 1).mean()
+        spell = 2 * round(_LEAST_SPELL_S / 2 / frame_time(self._sights.times)) + 1
+        slacks = np.full(errors.shape, np.inf)
+        for views, error, slack in _LEASHES:
+            holds = natural & (self._counts >= views) & (errors < error)
+            slacks[minimum_filter1d(holds, spell, axis=0)] = slack
+        return slacks
+
+    def ties(self, joints: np.ndarray) -> Ties:
+        """With the lengths that `joints` have."""
+        unseen = braces([self._sights.names[joint] for joint in self.joints])
+        return Ties.of(joints, self._limbs, self._firm, unseen)
+
+    def speeds(self, row: int, direction: int) -> np.ndarray:
+        other = row + direction
+        seconds = self._sights.times[other] - self._sights.times[row]
+        return np.nan_to_num((self.positions[other] - self.positions[row]) / seconds)
+
+    def pins(self, row: int, lost: np.ndarray) -> Pins:
+        pins = Pins.none(len(self.joints))
+        pins.places[:], pins.slacks[:] = np.nan_to_num(self.positions[row]), self._slacks[row]
+        pins.slacks[lost & (self._counts[row] >= 3) & (pins.slacks > _RESCUE_SLACK)] = _RESCUE_SLACK
+        for joint in np.flatnonzero(self.marks[row]).tolist():
+            pixels = self._sights.pixels[row, self.joints[joint]]
+            marked = np.flatnonzero(self._sights.marked[row, self.joints[joint]]).tolist()
+            pins.mark(joint, [(self.cameras[number], pixels[number]) for number in marked])
+        return pins
