@@ -3,6 +3,7 @@
 Some rows alone: python -m benchmarks.interfaces overlay report
 """
 
+import math
 import os
 import shutil
 import subprocess
@@ -30,7 +31,8 @@ from limbtrack.video.writer import QUICK_X264, X264_THREADS
 
 OUT = Path("out")  # what a case writes, which is removed after each run
 _PICTURED = ("masks", "overlay", "silhouettes", "coco")
-_METHODS = "fusion,thesis,camshift"
+_LONG_CALL_S = 1.0  # a longer one is not run again on one core, since its command is
+_METHODS = "fusion,camshift"
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Case:
     words: Sequence[object] | None  # of the command, if there is one
     call: Callable[[], object] | None
     limit: Callable[[], str] | None = None
+    prepare: Callable[[], object] = lambda: None  # before each run, and not timed
 
 
 Row = tuple[str, Case | None, Case]  # a job, on a small and on a large input
@@ -62,12 +65,14 @@ def _print_table(rows: Iterator[Row]) -> None:
         _seconds(partial(_spawn, sys.executable, "-c", code))
         for code in ("", "import av, cv2, pydantic.main, typer")
     )
-    print("Seconds on two cores / on one. Small is 320x240 for a second, with five parts.")
+    print("Seconds on two cores / on one, or on two alone. Small is a second of 320x240,")
+    print("but 32 frames of 480x270 for calibrate. Clips have five parts. Limits omit start-up.")
     print(f"Python starts in {python:.2f} s, and in {libraries:.2f} s with the libraries.\n")
     print("| Job | Small: command | API | Large | Command | API | Limit, on two cores |")
     print("|---|--:|--:|---|--:|--:|---|")
     for job, small, large in rows:
         if small and small.call:
+            small.prepare()
             _seconds(small.call)  # imports and compiles
         cells = job, *_timed(small), large.input, *_timed(large), large.limit and large.limit()
         print(f"| {' | '.join(cell or '' for cell in cells)} |", flush=True)
@@ -84,8 +89,8 @@ def _rows(quick: bool) -> Iterator[Row]:
             Path(name),
         )
         for name, video, size, frames in (
-            ("1080p", footage.full_hd(10), footage.FULL_HD, 15 if quick else 60),
-            ("4K HDR", footage.ultra_hd(4), footage.ULTRA_HD, 3 if quick else 15),
+            ("1080p", footage.full_hd(10), footage.FULL_HD, 15 if quick else 45),
+            ("4K HDR", footage.ultra_hd(4), footage.ULTRA_HD, 3 if quick else 12),
         )
     )
     long = recordings.made_up(minutes, Path("long"))
@@ -104,13 +109,13 @@ def _rows(quick: bool) -> Iterator[Row]:
         large = (full_hd, ultra_hd) if kind in _PICTURED else (long,)
         yield from rows(kind, partial(_export, kind=kind), *large)
     yield from rows("measure", _measure, long)
-    yield from rows("report of two", _report, ultra_hd)
+    yield from rows("report of two", _report, full_hd)
     yield from rows("segment", _segment, full_hd)
     yield from rows("inspect", _inspect, ultra_hd)
-    yield from rows("compare three", _compare, full_hd)
+    yield from rows("compare two", _compare, full_hd)
     yield from rows("batch of two", _batch, full_hd)
-    yield "demo", _demo(240, 1), _demo(720, 1 if quick else 2)
-    yield "calibrate", _calibrate((640, 360)), _calibrate((960, 540) if quick else (1280, 720))
+    yield "demo", _demo(240, 1), _demo(360 if quick else 720, 1)
+    yield "calibrate", _calibrate((480, 270)), _calibrate((960, 540))
     filmed = recordings.filmed_views((320, 240), 1, Path("filmed"))
     minutes = min(minutes, 10)
     made_up = recordings.made_up_views(minutes, Path("views"))
@@ -180,14 +185,13 @@ def _compare(one: Recording) -> Case:
 
 
 def _batch(one: Recording) -> Case:
-    """Only the call, which leaves all the work to processes that it starts."""
-
-    def call() -> None:
+    def prepare() -> None:
         marks = limbtrack.Project.open(one.project).marks()
-        folders = [limbtrack.Project.create(OUT / name, one.video, marks).folder for name in "ab"]
-        assert not limbtrack.batch(folders, OUT / "tables").failures
+        for name in "ab":
+            limbtrack.Project.create(OUT / name, one.video, marks)
 
-    return Case(one.label, None, call)
+    call = partial(limbtrack.batch, OUT, OUT / "tables")
+    return Case(one.label, ["batch", OUT, "-o", OUT / "tables"], call, prepare=prepare)
 
 
 def _demo(height: int, seconds: int) -> Case:
@@ -209,8 +213,8 @@ def _calibrate(size: tuple[int, int]) -> Case:
 def _triangulate(label: str, projects: list[Path], calibration: Path, refind: bool) -> Case:
     option = "--refind" if refind else "--no-refind"
     words = "triangulate", *projects, "--calibration", calibration, "-o", OUT, option
-    call = partial(limbtrack.triangulate, projects, calibration, OUT, refind=refind)
-    return Case(label, words, call)
+    call = partial(limbtrack.triangulate, projects, calibration, OUT, offsets="0,0", refind=refind)
+    return Case(label, (*words, "--offsets", "0,0"), call)
 
 
 def _decoding(one: Recording) -> str:
@@ -249,10 +253,19 @@ def _copying(path: Path) -> str:
 def _timed(case: Case | None) -> list[str]:
     if case is None:
         return ["", ""]
-    command = case.words and partial(_spawn, *LIMBTRACK, *case.words)
+
+    def times(work: Callable[[], object], longest_s: float = math.inf) -> str:
+        found = []
+        for cores in 2, 1:
+            case.prepare()
+            found.append(_seconds(work, cores))
+            if found[0] > longest_s:
+                break
+        return " / ".join(f"{seconds:.2f}" for seconds in found)
+
     return [
-        " / ".join(f"{_seconds(work, cores):.2f}" for cores in (2, 1)) if work else ""
-        for work in (command, case.call)
+        times(partial(_spawn, *LIMBTRACK, *case.words)) if case.words else "",
+        times(case.call, _LONG_CALL_S if case.words else math.inf) if case.call else "",
     ]
 
 
