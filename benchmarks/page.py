@@ -153,10 +153,9 @@ def _checking(watch: Stopwatch, operator: Operator, frames: int) -> None:
         offset = int((7 * sample % SAMPLES + 0.5) / SAMPLES * min(frames, _LOOP))
         frame = _LOOP * chance.randrange(frames // _LOOP or 1) + offset
         page.mouse.move(0, 0)
-        exact = f'.sheet[data-frame="{frame}"]'
-        with watch.until(operator, {"a seek, to something": _PICTURE, "a seek, exact": exact}):
-            page.get_by_label("Frame", exact=True).fill(str(frame))
-            page.keyboard.press("Enter")
+        ends = {"a seek, to something": _PICTURE, "a seek, exact": _showing(frame)}
+        with watch.until(operator, ends):
+            _type_frame(operator, frame)
         for key, label in [("ArrowLeft", "a step back")] * 2 + [("ArrowRight", "a step on")] * 5:
             press(key, label)
         joints = scene.joints(min((frame + 3) % _LOOP, -(frame + 3) % _LOOP))
@@ -171,6 +170,21 @@ def _checking(watch: Stopwatch, operator: Operator, frames: int) -> None:
         time.sleep(_READING_S)
         press("Control+z", "undo")
         press("Control+y", "redo")
+    for start in range(0, frames - _LOOP, _LOOP)[:10:2]:
+        _type_frame(operator, start + _LOOP - 10)
+        time.sleep(0.1)
+        frame = start + _LOOP + _LOOP // 2
+        with watch.until(operator, {"a seek that replaces another": _showing(frame)}):
+            _type_frame(operator, frame)
+
+
+def _showing(frame: int) -> str:
+    return f'.sheet[data-frame="{frame}"]'
+
+
+def _type_frame(operator: Operator, frame: int) -> None:
+    operator.page.get_by_label("Frame", exact=True).fill(str(frame))
+    operator.page.keyboard.press("Enter")
 
 
 def _results(watch: Stopwatch, operator: Operator) -> None:

@@ -60,7 +60,10 @@ class Marker:
 
     def sweep(self, points: Sequence[Point], coarseness: float, remove: bool) -> Changes:
         """All the regions that the pointer was dragged over."""
-        return self._take(self._areas.region(self._frame, points, coarseness), points[0], remove)
+        # A quick drag leaves few points, far apart.
+        passed = np.argwhere(self._stroke(points, 1))[:, ::-1].tolist() if points[1:] else []
+        region = self._areas.region(self._frame, [*points, *passed], coarseness)
+        return self._take(region, points[0], remove)
 
     def box(self, box: Box, remove: bool) -> Changes:
         boxed = PartMark(self._name, self._frame, box=box)
@@ -78,10 +81,7 @@ class Marker:
         return self._paint(found, remove)
 
     def brush(self, points: Sequence[Point], radius: float, remove: bool) -> Changes:
-        area = np.zeros(self._size[::-1], np.uint8)
-        stroke = np.round(np.array([points[0], *points]) * 2**_SHIFT).astype(np.int32)
-        cv2.polylines(area, [stroke], False, 1, max(round(2 * radius), 1), shift=_SHIFT)
-        return self._paint(area.view(bool), remove)
+        return self._paint(self._stroke(points, max(round(2 * radius), 1)), remove)
 
     def point(self, at: Point) -> Changes:
         self._check(PointMark(self._name, self._frame, at))
@@ -163,6 +163,12 @@ class Marker:
         if mask := self._areas.outline(self._frame, [mark]).get(mark.name):
             return mask
         raise InputError("Nothing stands out there. Try the Brush tool.")
+
+    def _stroke(self, points: Sequence[Point], width: int) -> np.ndarray:
+        area = np.zeros(self._size[::-1], np.uint8)
+        line = np.round(np.array([points[0], *points]) * 2**_SHIFT).astype(np.int32)
+        cv2.polylines(area, [line], False, 1, width, shift=_SHIFT)
+        return area.view(bool)
 
     def _full(self, mask: Mask | None) -> np.ndarray:
         return mask.full(self._size) if mask else np.zeros(self._size[::-1], bool)

@@ -82,9 +82,12 @@ def serve(
 
 def _listen(port: int) -> socket.socket:
     try:
-        return socket.create_server((HOST, port))
+        listener = socket.create_server((HOST, port))
     except (OSError, OverflowError):
         raise InputError(f"port {port}: in use or not allowed; leave --port out") from None
+    # asyncio leaves this off for such a socket, and each small answer would wait 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _open(library: Library, path: Path, fps: float | None) -> str | None:

@@ -57,7 +57,7 @@ export function useHover(session, stage) {
     pointer = event;
     hover();
   }
-  stage.onPointer(follow);
+  stage.onPointer((event) => follow(event?.buttons && session.tool === "click" ? null : event));
 
   // A frame on which the operator comes to rest is segmented before the pointer asks for it.
   let resting;

@@ -71,10 +71,12 @@ export function pictureLoader(session, sizeWanted, onPicture) {
     if (session.shown === frame || session.playing) return;
     search = { frame, controller: new AbortController() };
     const picture = await load(frame, false, search.controller.signal);
-    if (session.frame === frame && session.shown !== frame) deliver(picture, frame, key);
+    if (session.frame !== frame || session.shown === frame) return;
+    deliver(picture, frame, key);
+    update(); // the view or the results may have changed meanwhile
   });
 
-  return latest(async () => {
+  const update = latest(async () => {
     const [frame, key, step] = [session.frame, keyOf(session.frame), session.frame - session.shown];
     if (key === painted) return;
     if (Math.abs(step) > FAR_FRAMES && !session.scrubbing && !session.stage) refine();
@@ -95,4 +97,5 @@ export function pictureLoader(session, sizeWanted, onPicture) {
       ahead = { key: keyOf(frame + 1), picture: load(frame + 1, false).catch(() => null) };
     }
   });
+  return update;
 }

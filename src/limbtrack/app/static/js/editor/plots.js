@@ -8,6 +8,14 @@ const LINE_COLOURS = ["#17706b", "#b8621b", "#5b54a4"];
 const SETTLE_MS = 200;
 const FIGURE_ROOM = 38;
 
+// One at a time: a browser opens six connections at most, and the picture must find one free.
+let queue = Promise.resolve();
+function inTurn(work) {
+  const done = queue.then(work);
+  queue = done.catch(() => {});
+  return done;
+}
+
 /** Each bin holds its lowest and highest value, so that no peak is thinned away. */
 function drawLines(session, plot, canvas) {
   const { context, width, height } = surface(canvas);
@@ -53,7 +61,10 @@ function drawLines(session, plot, canvas) {
 
 function plotLane(session, ruler, key) {
   const [canvas, chooser, reading] = [h("canvas"), h("span.row"), h("span.clip.figures.soft")];
-  const base = `${session.project.base}/plot`;
+  const ask = (span) => {
+    const query = { ...subject(), ...span };
+    return inTurn(() => get(`${session.project.base}/plot`, query));
+  };
   let plot = { lines: [], times: [] };
 
   function subject() {
@@ -69,7 +80,7 @@ function plotLane(session, ruler, key) {
     // It waits for the picture, which needs every core after a far jump.
     if (!wanted() || (!session.playing && session.shown !== session.frame)) return;
     const now = session.times[session.frame];
-    const { lines, unit } = await get(base, { ...subject(), start_s: now, end_s: now, bins: 1 });
+    const { lines, unit } = await ask({ start_s: now, end_s: now, bins: 1 });
     const value = ({ label, low }, line) =>
       h("span", { style: { color: LINE_COLOURS[line] } }, `${label} ${figure(low[0])} `);
     show(reading, lines.map(value), lines.length > 0 && unit);
@@ -78,7 +89,7 @@ function plotLane(session, ruler, key) {
 
   const fetchPlot = unhurried(session, async () => {
     if (!wanted()) return;
-    plot = await get(base, { ...subject(), ...spanQuery(session, ruler.clientWidth, 1) });
+    plot = await ask(spanQuery(session, ruler.clientWidth, 1));
     drawLines(session, plot, canvas);
     fetchReading();
   });

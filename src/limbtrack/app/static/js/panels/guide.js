@@ -5,10 +5,13 @@ import { clearMark, hide } from "../editor/actions.js";
 import { rename, selectNextToMark } from "../editor/names.js";
 import { chooseTemplate } from "./templates.js";
 
-const WHEN_MARKED = {
-  part: "Is all of it coloured? Then press New part for the next one, or press Track.",
-  point: "If every dot is in its place, press Track. To move one, choose it in the list and click.",
-};
+function beforeTracking({ names }, kind) {
+  if (kind === "part")
+    return "Is all of it coloured? Then press New part for the next one, or press Track.";
+  if (names.some(({ name, marked, on }) => /wrist|knuckle/i.test(name) && marked.length && !on))
+    return "A wrist holds far better inside a part. Press New part and mark the hand, then Track.";
+  return "If every dot is in its place, press Track. To move one, choose it in the list and click.";
+}
 
 /** After the last in the list, back to what is marked, whose advice is to track. */
 function skip(session) {
@@ -65,7 +68,7 @@ function step(session) {
     const unnamed = /^part \d+$/.test(name);
     return [
       `“${name}” is marked here`,
-      session.has_results ? afterMarking(session.tracking) : WHEN_MARKED[kind],
+      session.has_results ? afterMarking(session.tracking) : beforeTracking(session, kind),
       [unnamed && button("Give it a name", () => rename(session)), clear],
     ];
   }

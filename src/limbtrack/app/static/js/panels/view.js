@@ -37,7 +37,7 @@ export function viewPanel(session) {
         h("input", {
           type: "checkbox",
           checked: view[key],
-          onchange: () => set({ [key]: !view[key] }),
+          onchange: ({ target }) => set({ [key]: target.checked }),
         }),
         label,
       );
