@@ -71,7 +71,9 @@ def test_a_later_mark_in_one_camera_is_obeyed(journal):
 
 
 def test_tracks_that_agree_send_nobody_back_to_the_videos():
-    sights, links = sights_of(seen(rig().joints(TIMES)), TIMES), template_links(rig().names)
+    pixels = seen(rig().joints(TIMES))
+    pixels[1, 7, 0] += 3  # a stray view, within the tolerance
+    sights, links = sights_of(pixels, TIMES), template_links(rig().names)
     assert Guide(sights, Paths.of(sights), links).doubtful == []
 
 

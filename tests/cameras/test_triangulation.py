@@ -39,6 +39,13 @@ def test_a_disagreeing_view_is_left_out(camera, direction, distance):
     assert result.positions[0] == pytest.approx(POINT, abs=1e-4)
 
 
+def test_a_view_at_the_edge_of_the_tolerance_never_makes_a_gap():
+    chance, cameras = np.random.default_rng(0), rig().cameras * 2
+    pixels = np.tile(seen(POINT), (2000, 2, 1)) + chance.normal(0, 0.7, (2000, 8, 2))
+    pixels[:, 0, 0] += chance.uniform(6, 10, 2000)
+    assert locate(cameras, pixels, np.ones(8), np.full(8, 8.0)).used[:, 1:].all()
+
+
 @pytest.mark.parametrize("case", ["one view", "two that disagree", "two against two", "in line"])
 def test_there_is_a_gap_where_no_two_views_settle_it(case):
     cameras, point = rig().cameras, POINT

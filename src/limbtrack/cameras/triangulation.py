@@ -84,6 +84,9 @@ def _locate_all(
         sound = _fit(poses, focals, view, agreed, work)
         if not sound and _choose(poses, focals, view, agreed, work):
             sound = _fit(poses, focals, view, agreed, work)
+            # A view that was just near enough to the best pair may be too far from them all.
+            while not sound and _drop_worst(view, agreed, misses):
+                sound = _fit(poses, focals, view, agreed, work)
         total, count, mean_pull, mean_scale = 0.0, 0, 0.0, 0.0
         for c in range(cameras):
             agreed[c] = agreed[c] and sound
@@ -163,6 +166,20 @@ def _choose(
     for c in range(cameras):
         agreed[c] = best_set >> c & 1
     return seen > 2 and best > rival + 0.05
+
+
+@njit(cache=True, nogil=True)
+def _drop_worst(view: np.ndarray, agreed: np.ndarray, misses: np.ndarray) -> bool:
+    """Leave out the view that is furthest beyond its tolerance, if three others remain."""
+    worst, furthest, count = -1, 1.0, 0
+    for c in range(len(agreed)):
+        count += agreed[c]
+        if agreed[c] and misses[c] / view[c, 3] > furthest:
+            worst, furthest = c, misses[c] / view[c, 3]
+    if worst < 0 or count <= 3:
+        return False
+    agreed[worst] = False
+    return True
 
 
 @njit(cache=True, nogil=True)

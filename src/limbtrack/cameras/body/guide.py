@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d
+from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
 from limbtrack.cameras.body.fitting import Pins, Ties
 from limbtrack.cameras.clock import frame_time, runs
@@ -12,10 +12,11 @@ from limbtrack.cameras.skeleton import Link, braces, ends_of, lengths_of
 from limbtrack.cameras.triangulation import tolerances_of
 
 # Where so many tracks agree within this share of the diagonal, the body stays within so many
-# metres of them. Where the last holds for every joint, the body is not needed.
+# metres of them. Where the last usually holds for every joint, the body is not needed.
 _LEASHES = ((3, 0.004, 0.08), (2, 0.0012, 0.03), (3, 0.0012, 0.006))
 _RESCUE_SLACK = 0.03
 _LEAST_SPELL_S = 0.3  # agreement that is over sooner may be chance
+_USUAL_S = 1.0
 _LEAST_REST_S = 2.0  # following on through a shorter one is cheaper than seeking and starting anew
 _ADULT_LINK = 0.25  # metres. The follower's sizes are an adult's, so smaller skeletons are scaled.
 
@@ -45,31 +46,36 @@ class Guide:
 
         whole = (self._counts > 0).all(axis=1)
         best = int((whole * (1 + self.marks.sum(axis=1))).argmax())
-        self._slacks = self._leash(paths.errors[:, joints], lengths / self.unit, best)
-        sure = self._slacks == _LEASHES[-1][2]
-        # The frames on which every joint is certain.
-        self.anchors = whole & (sure | (self.marks >= 2)).all(axis=1)
-        for rest in runs(self.anchors):
-            is_short = len(rest) * frame_time(sights.times[rest]) < _LEAST_REST_S
-            is_inner = rest.start > 0 and rest.stop < len(whole)
-            if is_short and is_inner and not self.marks[rest].any():
-                self.anchors[rest] = False
-        self.anchors[best] = True
-        self.doubtful = runs(~self.anchors)
+        natural = self._natural(lengths / self.unit, best)
+        errors = paths.errors[:, joints] / tolerances_of(self.cameras, 1).mean()
+        self._slacks = np.full(errors.shape, np.inf)
+        for views, error, slack in _LEASHES:
+            agreed = natural & (self._counts >= views) & (errors < error)
+            self._slacks[minimum_filter1d(agreed, self._frames(_LEAST_SPELL_S), axis=0)] = slack
 
-    def _leash(self, errors: np.ndarray, lengths: np.ndarray, best: int) -> np.ndarray:
-        """How far (T, N) each joint may be from where its tracks cross."""
-        natural = np.ones(errors.shape, bool)
+        # A stray view now and then is no reason for doubt, as long as the joint stays in place.
+        usual = uniform_filter1d(agreed.astype(np.float32), self._frames(_USUAL_S), axis=0) > 0.5
+        calm = whole & (usual & natural).all(axis=1)
+        shortest = min(self._frames(_LEAST_REST_S), len(calm))
+        for rest in runs(calm):
+            calm[rest] = len(rest) >= shortest
+        # The frames on which every joint is certain.
+        self.anchors = calm & agreed.all(axis=1)
+        self.anchors |= whole & self.marks.any(axis=1) & (agreed | (self.marks >= 2)).all(axis=1)
+        self.anchors[best] = True
+        self.doubtful = [stretch for stretch in runs(~self.anchors) if not calm[stretch].all()]
+
+    def _natural(self, lengths: np.ndarray, best: int) -> np.ndarray:
+        """Where (T, N) a joint's bones are about as long as on the `best` frame."""
+        natural = np.ones(self._counts.shape, bool)
         stretched = np.abs(lengths - lengths[best]) > 0.05 * lengths[best] + 0.01
         for ends, firm, wrong in zip(self._limbs, self._firm, stretched.T, strict=True):
             natural[:, ends] &= ~(wrong[:, None] & firm)
-        errors = errors / tolerances_of(self.cameras, 1).mean()
-        spell = 2 * round(_LEAST_SPELL_S / 2 / frame_time(self._sights.times)) + 1
-        slacks = np.full(errors.shape, np.inf)
-        for views, error, slack in _LEASHES:
-            holds = natural & (self._counts >= views) & (errors < error)
-            slacks[minimum_filter1d(holds, spell, axis=0)] = slack
-        return slacks
+        return natural
+
+    def _frames(self, seconds: float) -> int:
+        """An odd number."""
+        return 2 * round(seconds / 2 / frame_time(self._sights.times)) + 1
 
     def ties(self, joints: np.ndarray) -> Ties:
         """With the lengths that `joints` have."""
