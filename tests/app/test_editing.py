@@ -60,7 +60,9 @@ def test_clicks_add_regions_and_take_them_away(tab, clip):
 def test_a_drag_takes_every_region_that_it_passes_over(tab, clip):
     points = [clip.centre(disc, 0) for disc in ("head", "hand")]
     tab.post("/marks/sweep", frame=0, points=points, coarseness=100)
-    assert overlap(tab.area("part 1", 0), clip.mask("head", 0) | clip.mask("hand", 0)) > 0.8
+    area, (x, y) = tab.area("part 1", 0), np.mean(points, axis=0).astype(int)
+    assert area[clip.mask("head", 0) | clip.mask("hand", 0)].mean() > 0.8
+    assert area[y, x] and area[clip.mask("spare", 0)].mean() < 0.2
 
 
 def test_a_box_stays_a_box_and_a_second_one_elsewhere_adds_a_piece(tab, clip):
