@@ -14,6 +14,7 @@ from limbtrack.trackers.colour import colour_planes
 from limbtrack.trackers.findings import Finding
 from limbtrack.trackers.patches import UNSEEN, Pose, align, correlation
 from limbtrack.trackers.pictures import Pyramid, Window
+from limbtrack.trackers.skeleton.skeleton import Joint
 
 _RADIUS = 9
 _STEPS = np.arange(-_RADIUS, _RADIUS + 1)
@@ -22,6 +23,7 @@ _DISC = _DISC[np.abs(_DISC) <= _RADIUS + 0.5]
 _NOISE = 2.0
 # Correlations of the patch
 _COVERED_BELOW, _TRUSTED_FROM, _FOUND_ABOVE = 0.4, 0.75, 0.9
+_RIGID_FROM = 0.65  # a part's firmness
 INFERRED_CONFIDENCE = 0.2
 
 Parts = Mapping[str, Finding]
@@ -33,6 +35,13 @@ class Seat(NamedTuple):
     pose: Pose
     weight: float
     size: float  # of the part
+
+
+class Reading(NamedTuple):
+    status: Status
+    at: complex
+    confidence: float
+    is_exact: bool = False  # its patch or a rigid part vouches for it
 
 
 @dataclass
@@ -47,6 +56,7 @@ class Landmark:
     seats: dict[str, Seat] = field(default_factory=dict)
     velocity: complex = 0j
     unseen_for: int = 0
+    grip: float = 0.6  # how far its patch has lately been trusted
 
     @classmethod
     def from_mark(cls, frame: Pyramid, at: complex, on: str, parts: Parts) -> Self:
@@ -82,11 +92,44 @@ class Landmark:
             pose = Pose((self.pose.centre - centre) / turn, self.pose.turn / turn)
             self.seats[name] = Seat(pose, weight, size)
 
-    def follow(self, frame: Pyramid, move: complex, parts: Parts) -> tuple[Status, complex, float]:
-        """Go to this frame, given the flow. Returns the status, the place and the confidence."""
+    def needs_no_bones(self, parts: Parts) -> bool:
+        """Whether its patch or its part has been holding it, which is more exact than bones are."""
+        return self.grip > 0.5 or _is_rigid(parts.get(self.on))
+
+    def follow_joint(self, frame: Pyramid, carried: Pose, parts: Parts, joint: Joint) -> Reading:
+        """Go to where bones place it. The flow would have `carried` it there."""
+        part = parts.get(self.on)
+        # Bones are searched for in steps, so over short ways the flow is smoother.
+        gap = joint.place - carried.centre
+        share = max(1 - 1 / (1 + abs(gap / (0.06 * joint.size)) ** 2), 0.1)
+        self.pose = pose = Pose(carried.centre + share * gap, carried.turn * joint.turn)
+        if placed := self.placed(pose.centre, parts):
+            # A part that is far off has more likely passed to another limb.
+            near = 1 / (1 + abs((placed.centre - pose.centre) / (0.6 * joint.size)) ** 4)
+            pose = _between(pose, placed, near * (0.4 + 0.6 * (part.firmness if part else 0)))
+        matched, found = self.match(frame, pose)
+        change, match, _ = self._likeness(found)
+        trust = _trust(match)
+        pose = _between(pose, matched, trust)
+        self.pose = _between(self.pose, pose, trust)
+        self.grip += 0.05 * (trust - self.grip)
+        self.unseen_for += 1
+        if not _shows(frame, pose.centre):
+            return Reading(Status.LOST, pose.centre, 0.0)
+        astray = part and part.confidence > 0.6 and not self._is_held(part, pose)
+        if ((joint.is_hidden or astray) and trust < 1) or (
+            joint.is_plain and not (part and placed)
+        ):
+            return Reading(Status.INFERRED, pose.centre, INFERRED_CONFIDENCE)
+        self.unseen_for = 0
+        self.recent += 0.1 * change
+        return Reading(Status.TRACKED, pose.centre, max(joint.confidence, match * trust))
+
+    def follow(self, frame: Pyramid, move: complex, parts: Parts) -> Reading:
+        """Go to this frame, given the flow."""
         part = parts.get(self.on)
         carried = Pose(self.pose.centre + move, self.pose.turn)
-        placed = self._placed(carried.centre, parts)
+        placed = self.placed(carried.centre, parts)
         if placed:
             # Flow drifts and a pose is rough, so the two together beat either.
             firm = part.firmness if part else 0.0
@@ -102,21 +145,13 @@ class Landmark:
         else:
             pose = self._search(frame) if self.unseen_for else carried
         matched, found = self.match(frame, pose)
-        change = np.where(found < UNSEEN, found - self.recent, 0)
-        # Correlation ignores the mean colour, in which a cover differs most.
-        alike = 1 / (1 + (float(np.linalg.norm(change.mean(axis=1, where=self.own))) / 45) ** 4)
-        match, steady = (
-            alike * correlation(found, patch, self.own, _NOISE)
-            for patch in (self.marked, self.recent)
-        )
-        trust = min(max((match - _TRUSTED_FROM) / (_FOUND_ABOVE - _TRUSTED_FROM), 0), 1)
+        change, match, steady = self._likeness(found)
+        trust = _trust(match)
         pose = _between(pose, matched, trust)
-        on_part = _lie_on(part, pose.centre + pose.turn * self.offsets[self.own])
-        held = on_part.sum() >= 0.3 * self.on_part * len(on_part)
+        held = self._is_held(part, pose)
         riding = part and placed
         doubted = not held or (self.unseen_for and not riding)
-        x, y = pose.centre.real + 0.5, pose.centre.imag + 0.5
-        in_picture = 0 <= x <= frame.size[0] and 0 <= y <= frame.size[1]
+        in_picture = _shows(frame, pose.centre)
         needed = _FOUND_ABOVE if doubted else _COVERED_BELOW
         seen = in_picture and max(match, steady) > needed
         if seen and not self.unseen_for:
@@ -124,20 +159,39 @@ class Landmark:
         if seen or placed:
             self.pose = _between(carried, pose, 0.5 * trust if placed else 1)
         self.unseen_for = 0 if seen else self.unseen_for + 1
+        self.grip += (0.1 if seen else 0.01) * (trust - self.grip)
         if seen or (riding and held):
             self.recent += change * (0.1 if seen else 0.02)
         if not seen or (part and not part.is_credible and match < _FOUND_ABOVE):
             status = Status.INFERRED if placed and in_picture else Status.LOST
-            return status, pose.centre, INFERRED_CONFIDENCE
+            return Reading(status, pose.centre, INFERRED_CONFIDENCE)
         support = part.confidence if part else match
-        return Status.TRACKED, pose.centre, (max(match, steady) + steady + support) / 3
+        confidence = (max(match, steady) + steady + support) / 3
+        exact = trust == 1 or _is_rigid(part)
+        return Reading(Status.TRACKED, pose.centre, confidence, exact)
+
+    def _is_held(self, part: Finding | None, pose: Pose) -> bool:
+        """Whether it lies on its part about as far as it did when marked."""
+        on_part = _lie_on(part, pose.centre + pose.turn * self.offsets[self.own])
+        return bool(on_part.sum() >= 0.3 * self.on_part * len(on_part))
+
+    def _likeness(self, found: np.ndarray) -> tuple[np.ndarray, float, float]:
+        """How `found` differs from the recent patch, and its match with the marked and that."""
+        change = np.where(found < UNSEEN, found - self.recent, 0)
+        # Correlation ignores the mean colour, in which a cover differs most.
+        alike = 1 / (1 + (float(np.linalg.norm(change @ self.own)) / (45 * self.own.sum())) ** 4)
+        match, steady = (
+            alike * correlation(found, patch, self.own, _NOISE)
+            for patch in (self.marked, self.recent)
+        )
+        return change, match, steady
 
     @property
     def _size(self) -> float:
         """Of its part, or of a neighbour if it has no seat in that."""
         return self.seats.get(self.on, next(iter(self.seats.values()))).size
 
-    def _placed(self, near: complex, parts: Parts) -> Pose | None:
+    def placed(self, near: complex, parts: Parts) -> Pose | None:
         """Where the parts put the point. Those that agree with the flow count for more."""
         seats = {name: seat for name, seat in self.seats.items() if name in parts}
         if not any(seat.weight > 0.2 for seat in seats.values()):
@@ -179,6 +233,18 @@ def _surroundings(
     corner = reach * 2 ** (level / 2) * (1 + 1j)
     window = Window.around(level, centre - corner, centre + corner, frame.size)
     return colour_planes(cv2.GaussianBlur(frame.crop(window), (3, 3), 0.7)), window
+
+
+def _trust(match: float) -> float:
+    return min(max((match - _TRUSTED_FROM) / (_FOUND_ABOVE - _TRUSTED_FROM), 0), 1)
+
+
+def _is_rigid(part: Finding | None) -> bool:
+    return part is not None and part.firmness > _RIGID_FROM
+
+
+def _shows(frame: Pyramid, at: complex) -> bool:
+    return 0 <= at.real + 0.5 <= frame.size[0] and 0 <= at.imag + 0.5 <= frame.size[1]
 
 
 def _lie_on(part: Finding | None, places: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Matching a remembered patch to a new picture, to a fraction of a cell."""
+"""Matching a remembered patch to a new picture: roughly, or to a fraction of a cell."""
 
 import cmath
 import math
@@ -136,3 +136,28 @@ def correlation(found: np.ndarray, wanted: np.ndarray, chosen: np.ndarray, noise
         wanted_energy -= wanted_sum * wanted_sum / count
     floor = count * noise * noise
     return max((product + floor) / math.sqrt((found_energy + floor) * (wanted_energy + floor)), 0.0)
+
+
+def mismatch(
+    planes: np.ndarray, cells: np.ndarray, wanted: np.ndarray, cap: float, shifts: tuple[int, int]
+) -> np.ndarray:
+    """From 0 to 1 for each of `shifts` (rows, columns), how far `planes` at the shifted complex
+    `cells` are from `wanted` (planes, cells). A difference counts up to `cap`."""
+    width = planes.shape[2]
+    places = np.rint(cells.imag).astype(np.intp) * width + np.rint(cells.real).astype(np.intp)
+    costs = np.zeros(shifts[0] * width, np.float32)
+    for plane, values in zip(planes, np.ascontiguousarray(wanted, np.float32), strict=True):
+        _add_mismatch(plane.reshape(-1), places, values, float(cap), costs)
+    return costs.reshape(-1, width)[:, : shifts[1]] / (cap * max(wanted.size, 1))
+
+
+@kernel
+def _add_mismatch(
+    plane: np.ndarray, places: np.ndarray, wanted: np.ndarray, cap: float, costs: np.ndarray
+) -> None:
+    """Add to each shift's cost the capped differences at the samples. All are flattened alike."""
+    most = np.float32(cap)
+    for k in range(len(places)):
+        values, value = plane[places[k] :], wanted[k]
+        for i in range(min(len(costs), len(values))):
+            costs[i] += min(abs(values[i] - value), most)

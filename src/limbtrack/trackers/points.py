@@ -1,30 +1,30 @@
 """Following a sweep's points, beside any tracker of parts."""
 
-import math
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 
-import cv2
 import numpy as np
 
 from limbtrack.model import LOST, FrameResult, PointMark, Sighting, Status
 from limbtrack.trackers.findings import Finding
+from limbtrack.trackers.flow import Flow
 from limbtrack.trackers.footage import Footage
-from limbtrack.trackers.landmark import INFERRED_CONFIDENCE, Landmark, Parts
+from limbtrack.trackers.landmark import INFERRED_CONFIDENCE, Landmark, Parts, Reading
 from limbtrack.trackers.patches import Pose
-from limbtrack.trackers.pictures import Pyramid, Window
+from limbtrack.trackers.pictures import Pyramid
 from limbtrack.trackers.protocol import State, Stretch, Sweep
+from limbtrack.trackers.skeleton.limbs import Limbs
+from limbtrack.trackers.skeleton.skeleton import Guide
 from limbtrack.trackers.states import pack, unpack
-
-_FLOW_CELLS = 260**2
 
 
 @dataclass
 class PointFollower:
     landmarks: dict[str, Landmark] = field(default_factory=dict)
     begun: dict[str, bool] = field(default_factory=dict)  # also the points with no patch yet
+    limbs: Limbs = field(default_factory=Limbs)
     frame: int = -1
 
     def follow(
@@ -48,6 +48,8 @@ class PointFollower:
             elif landmark := self._recall(footage, mark.name, frame):
                 landmark.unseen_for = 1
             sightings[mark.name] = Sighting(Status.MARKED, *mark.at, 1.0) if mark.at else LOST
+        if not before or footage.is_marked(frame):
+            self.limbs.mark(footage, frame, now, sightings, parts)
         self.begun, self.frame = dict.fromkeys(sightings, True), frame
         return sightings
 
@@ -85,49 +87,62 @@ class PointFollower:
     def _step(
         self, footage: Footage, before: Pyramid, now: Pyramid, parts: Parts
     ) -> dict[str, Sighting]:
-        flow, window = self._flow(before, now)
-        sightings = {}
-        for name, landmark in self.landmarks.items():
+        landmarks = self.landmarks
+        places = np.array([landmark.pose.centre for landmark in landmarks.values()])
+        flow = Flow.around(places, before, now)
+        readings, carried, guides = {}, {}, {}
+        jointed = self.limbs.names
+        for name, landmark in landmarks.items():
             centre, turn = landmark.pose
-            moves = window.sample(flow, centre + 0.6 * turn * landmark.offsets[::3])
-            median = np.sort(moves, axis=0)[len(moves) // 2]
-            status, at, confidence = _follow(landmark, now, complex(*median) * window.cell, parts)
-            seen = Sighting(status, *footage.to_display(at), confidence)
-            sightings[name] = LOST if status == Status.LOST else seen
+            move = complex(flow.typical(centre + 0.6 * turn * landmark.offsets[::3]))
+            move = _leave_marked_parts(landmark, move, parts)
+            carried[name] = Pose(landmark.pose.centre + move, landmark.pose.turn)
+            if name not in jointed or landmark.needs_no_bones(parts):
+                readings[name] = landmark.follow(now, move, parts)
+            if name in readings and readings[name].is_exact:
+                guides[name] = Guide(readings[name].at, is_exact=True)
+            elif name in jointed and (placed := landmark.placed(carried[name].centre, parts)):
+                guides[name] = Guide(placed.centre, is_exact=False)
+        joints = self.limbs.step(now, flow, guides)
+        for name in jointed:
+            landmark, reading = landmarks[name], readings.get(name)
+            # A patch that always matched, and now does not, is covered.
+            if reading and (reading.is_exact or (landmark.grip > 0.7 and name in guides)):
+                continue
+            if name in joints:
+                readings[name] = landmark.follow_joint(now, carried[name], parts, joints[name])
+            elif name not in guides:
+                readings[name] = Reading(Status.LOST, carried[name].centre, 0.0)
+                landmark.unseen_for += 1
+            elif not reading:
+                move = carried[name].centre - landmark.pose.centre
+                readings[name] = landmark.follow(now, move, parts)
+        sightings = dict.fromkeys(landmarks, LOST)
+        for name, (status, at, confidence, _) in readings.items():
+            if status != Status.LOST:
+                _take_seats(landmarks[name], status, parts)
+                sightings[name] = Sighting(status, *footage.to_display(at), confidence)
         return sightings
 
-    def _flow(self, before: Pyramid, now: Pyramid) -> tuple[np.ndarray, Window]:
-        places = np.array([landmark.pose.centre for landmark in self.landmarks.values()])
-        margin = max(now.size) / 12 * (1 + 1j)
-        low = complex(places.real.min(), places.imag.min()) - margin
-        high = complex(places.real.max(), places.imag.max()) + margin
-        level = max(math.ceil(math.log2((high - low).real * (high - low).imag / _FLOW_CELLS)), 0)
-        window = Window.around(level, low, high, now.size)
-        estimator = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-        estimator.setPatchStride(4)
-        greys = (cv2.extractChannel(frame.crop(window), 0) for frame in (before, now))
-        return estimator.calc(*greys, None), window
 
-
-def _follow(
-    landmark: Landmark, now: Pyramid, move: complex, parts: Parts
-) -> tuple[Status, complex, float]:
-    """`Landmark.follow`, with new seats in the parts whose poses a mark has just begun anew."""
-    own = parts.get(landmark.on)
-    marked = {name: part for name, part in parts.items() if part.status == Status.MARKED}
+def _leave_marked_parts(landmark: Landmark, move: complex, parts: Parts) -> complex:
+    """A mark begins its part's pose anew, so old seats are void. Returns what is left to move."""
+    marked = {name for name, part in parts.items() if part.status == Status.MARKED}
     # Nobody knows where in the part an unseen point lies, unless it has sat there before.
-    if marked.pop(landmark.on, None) and (landmark.on in landmark.seats or not landmark.unseen_for):
+    if landmark.on in marked and (landmark.on in landmark.seats or not landmark.unseen_for):
         landmark.pose, move = Pose(landmark.pose.centre + move, landmark.pose.turn), 0j
         _reseat(landmark, parts[landmark.on])
-    for name in marked:
+    for name in marked - {landmark.on}:
         landmark.seats.pop(name, None)
-    status, at, confidence = landmark.follow(now, move, parts)
-    if landmark.on and status != Status.LOST:
-        for name, part in marked.items():
+    return move
+
+
+def _take_seats(landmark: Landmark, status: Status, parts: Parts) -> None:
+    """In its own part once it is seen, and in neighbours that have just been marked."""
+    for name, part in parts.items() if landmark.on else ():
+        is_first = status == Status.TRACKED and name not in landmark.seats
+        if is_first if name == landmark.on else part.status == Status.MARKED:
             landmark.sit(name, part)
-    if own and status == Status.TRACKED and landmark.on not in landmark.seats:
-        landmark.sit(landmark.on, own)
-    return status, at, confidence
 
 
 def _reseat(landmark: Landmark, part: Finding) -> bool:

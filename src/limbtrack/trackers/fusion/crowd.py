@@ -16,7 +16,9 @@ from limbtrack.trackers.fusion.relations import Link, Twins
 from limbtrack.trackers.fusion.search import Hint, Scout
 from limbtrack.trackers.fusion.settings import FusionSettings
 from limbtrack.trackers.fusion.suspects import Suspect, recover
+from limbtrack.trackers.patches import Pose
 from limbtrack.trackers.pictures import Pyramid, Window
+from limbtrack.trackers.scores import overlap
 
 Areas = Mapping[str, np.ndarray]  # bool pictures at working size
 
@@ -65,6 +67,15 @@ class Crowd:
         """The part does not show on this frame, so whatever looks like it is a decoy."""
         self.parts[name].lost = True
         self.scouts[name].survey(self.parts[name], frame, self._owned, rate=1.0)
+
+    def rein_in(self, frame: Pyramid, poses: Mapping[str, Pose]) -> None:
+        """Put back on their bones the limbs that have left them, or spread to the limb beside."""
+        for name, pose in poses.items():
+            part = self.parts[name]
+            pose = pose._replace(turn=pose.turn / abs(pose.turn) ** 0.5)
+            shape = part.template.place(part.template.shape, pose, part.window) > 0
+            if part.lost or overlap(shape, part.odds > 0) < 0.45:
+                self.parts[name] = part.moved_to(frame, part.match._replace(pose=pose))
 
     def step(self, before: Pyramid, now: Pyramid) -> None:
         self.age += 1

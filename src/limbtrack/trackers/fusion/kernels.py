@@ -7,18 +7,6 @@ from limbtrack.trackers.patches import solve
 
 
 @kernel
-def add_mismatch(
-    plane: np.ndarray, places: np.ndarray, wanted: np.ndarray, cap: float, costs: np.ndarray
-) -> None:
-    """Add to each shift's cost the capped differences at the samples. All are flattened alike."""
-    most = np.float32(cap)
-    for k in range(len(places)):
-        values, value = plane[places[k] :], wanted[k]
-        for i in range(min(len(costs), len(values))):
-            costs[i] += min(abs(values[i] - value), most)
-
-
-@kernel
 def hash_features(
     features: np.ndarray,
     chosen: np.ndarray,

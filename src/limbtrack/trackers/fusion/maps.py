@@ -28,16 +28,3 @@ def typical(values: np.ndarray, otherwise: float = 0.0) -> float:
     """The median of a few hundred of `values`."""
     values = values[:: len(values) // 200 + 1]
     return float(np.sort(values)[len(values) // 2]) if len(values) else otherwise
-
-
-def mismatch(
-    planes: np.ndarray, cells: np.ndarray, wanted: np.ndarray, cap: float, shifts: tuple[int, int]
-) -> np.ndarray:
-    """From 0 to 1 for each of `shifts` (rows, columns), how far `planes` at the shifted complex
-    `cells` are from `wanted` (planes, cells). A difference counts up to `cap`."""
-    width = planes.shape[2]
-    places = np.rint(cells.imag).astype(np.intp) * width + np.rint(cells.real).astype(np.intp)
-    costs = np.zeros(shifts[0] * width, np.float32)
-    for plane, values in zip(planes, np.ascontiguousarray(wanted, np.float32), strict=True):
-        kernels.add_mismatch(plane.reshape(-1), places, values, float(cap), costs)
-    return costs.reshape(-1, width)[:, : shifts[1]] / (cap * max(wanted.size, 1))

@@ -8,8 +8,8 @@ import numpy as np
 
 from limbtrack.trackers.colour import colour_planes
 from limbtrack.trackers.fusion import kernels
-from limbtrack.trackers.fusion.maps import depth, mismatch, typical
-from limbtrack.trackers.patches import Pose
+from limbtrack.trackers.fusion.maps import depth, typical
+from limbtrack.trackers.patches import Pose, mismatch
 from limbtrack.trackers.pictures import SAMPLING, Pyramid, Window
 
 _REACH = 10  # cells of the coarse search, each about a fourteenth of the part's size

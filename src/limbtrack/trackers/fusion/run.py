@@ -34,6 +34,7 @@ class Run:
         crowd, marks = self.crowd, footage.marks_on(frame).parts
         marked, held = footage.areas(frame, now), {}
         if before:
+            crowd.rein_in(before, self.points.limbs.poses())
             crowd.step(before, now)
         else:
             crowd.carriers = {point.on: True for point in footage.marks.points if point.on}

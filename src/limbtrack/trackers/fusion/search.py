@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 
 from limbtrack.trackers.colour import COLOUR_BINS, colour_bins, colour_histogram, colour_planes
-from limbtrack.trackers.fusion.maps import SQUARE, mismatch
+from limbtrack.trackers.fusion.maps import SQUARE
 from limbtrack.trackers.fusion.part import Part
 from limbtrack.trackers.fusion.template import Match
-from limbtrack.trackers.patches import Pose
+from limbtrack.trackers.patches import Pose, mismatch
 from limbtrack.trackers.pictures import Pyramid, Window
 
 _CELLS_ACROSS = 12

@@ -1,0 +1,1 @@
+"""Points that bones join, such as hip, knee and ankle, followed together as limbs."""
