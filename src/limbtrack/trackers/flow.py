@@ -23,8 +23,10 @@ class Flow(NamedTuple):
         high = complex(places.real.max(), places.imag.max()) + margin
         level = max(math.ceil(math.log2((high - low).real * (high - low).imag / _MOST_CELLS)), 0)
         window = Window.around(level, low, high, now.size)
-        estimator = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-        estimator.setPatchStride(4)
+        estimator = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+        estimator.setFinestScale(1)
+        estimator.setGradientDescentIterations(12)
+        estimator.setVariationalRefinementIterations(0)
         greys = (cv2.extractChannel(frame.crop(window), 0) for frame in (before, now))
         return cls(window, estimator.calc(*greys, None))
 

@@ -78,9 +78,10 @@ def _descend(
                 top, bottom = a + (b - a) * (x - i), c + (d - c) * (x - i)
                 found[plane, k] = top + (bottom - top) * (y - j)
                 miss = (wanted[plane, k] - found[plane, k]) * weights[plane, k]
-                scale = weights[plane, k] / (1 + miss * miss)
+                heed = 1 / (1 + miss * miss)
+                scale = weights[plane, k] * heed
                 gx, gy = (b - a + (d - c - b + a) * (y - j)) * scale, (bottom - top) * scale
-                miss /= 1 + miss * miss
+                miss *= heed
                 xx, xy, yy = xx + gx * gx, xy + gx * gy, yy + gy * gy
                 xe, ye = xe + gx * miss, ye + gy * miss
             dx, dy = (1.0, 0.0, arm.real, -arm.imag), (0.0, 1.0, arm.imag, arm.real)

@@ -61,7 +61,7 @@ class Window(NamedTuple):
     @property
     def origin(self) -> complex:
         """The centre of the first cell, in working pixels."""
-        return complex(self.left + 0.5, self.top + 0.5) * self.cell - (0.5 + 0.5j)
+        return complex(self.left + 0.5, self.top + 0.5) * 2 ** (self.level / 2) - (0.5 + 0.5j)
 
     def shifted(self, cells: complex) -> "Window":
         left, top = self.left + round(cells.real), self.top + round(cells.imag)
@@ -107,15 +107,18 @@ class Window(NamedTuple):
 
         Beyond the source lies `fill`, or without one its edge, repeated.
         """
-        step = turn * self.cell / source.cell
-        start = (turn * self.origin + shift - source.origin) / source.cell
-        x, y = round(start.real), round(start.imag)
-        if step == 1 and abs(start - complex(x, y)) < 1e-6 and min(x, y) >= 0:
-            piece = values[y : y + self.height, x : x + self.width]
-            if piece.shape[:2] == (self.height, self.width):
-                return piece.copy()
-        matrix = np.array([[step.real, -step.imag, start.real], [step.imag, step.real, start.imag]])
         border = cv2.BORDER_REPLICATE if fill is None else cv2.BORDER_CONSTANT
+        if self.level == source.level and turn == 1 and not shift:
+            # On one grid, copying is several times quicker than sampling.
+            x, y = self.left - source.left, self.top - source.top
+            piece = values[max(y, 0) : max(y + self.height, 0), max(x, 0) : max(x + self.width, 0)]
+            if piece.size:
+                top, left = max(-y, 0), max(-x, 0)
+                bottom, right = self.height - top - len(piece), self.width - left - piece.shape[1]
+                return cv2.copyMakeBorder(piece, top, bottom, left, right, border, value=fill or 0)
+        cell = source.cell
+        step, start = turn * self.cell / cell, (turn * self.origin + shift - source.origin) / cell
+        matrix = np.array([[step.real, -step.imag, start.real], [step.imag, step.real, start.imag]])
         return cv2.warpAffine(
             values, matrix, self.size, flags=SAMPLING, borderMode=border, borderValue=fill or 0
         )
@@ -136,10 +139,8 @@ class Pyramid:
     @property
     def is_blank(self) -> bool:
         """Whether it shows nothing, as after a fade to black or with the lens covered."""
-        return all(
-            np.ptp(picture, axis=(0, 1)).max() <= _BLANK_WITHIN
-            for picture in reversed(self._octaves[-2:])
-        )
+        planes = (plane for picture in self._octaves[:-3:-1] for plane in cv2.split(picture))
+        return all(plane.max() - plane.min() <= _BLANK_WITHIN for plane in planes)
 
     def is_cut_from(self, other: "Pyramid") -> bool:
         """Whether the two frames show different scenes."""

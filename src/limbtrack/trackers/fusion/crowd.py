@@ -72,6 +72,12 @@ class Crowd:
         """Put back on their bones the limbs that have left them, or spread to the limb beside."""
         for name, pose in poses.items():
             part = self.parts[name]
+            if (
+                part.match.firmness > 0.65
+                and abs(part.pose.centre - pose.centre) < 0.3 * part.size
+                and not part.lost
+            ):
+                continue
             pose = pose._replace(turn=pose.turn / abs(pose.turn) ** 0.5)
             shape = part.template.place(part.template.shape, pose, part.window) > 0
             if part.lost or overlap(shape, part.odds > 0) < 0.45:
@@ -107,15 +113,23 @@ class Crowd:
 
     def findings(self) -> dict[str, Finding]:
         """The parts that are in view."""
+        mix_ups = dict.fromkeys(self.parts, 0.0)
+        for name, other, twins in self._pairs():
+            mix_ups[name] += twins.evidence
+            mix_ups[other] += twins.evidence
         return {
             name: Finding(
-                part.window, part.odds, part.pose, self._confidence(name), part.match.firmness
+                part.window,
+                part.odds,
+                part.pose,
+                self._confidence(name, mix_ups[name]),
+                part.match.firmness,
             )
             for name, part in self.parts.items()
             if not part.lost
         }
 
-    def _confidence(self, name: str) -> float:
+    def _confidence(self, name: str, mix_up: float) -> float:
         """The overlap with the truth that is to be expected, by a logistic fit on known masks.
 
         That footage has few mix-ups, so the last two terms, which guard against them, are set.
@@ -124,8 +138,7 @@ class Crowd:
         margin = float(np.minimum(part.odds[part.odds > 0], 6).mean())
         odds = 0.9 * margin + 1.1 * part.match.silhouette - 0.4 * abs(math.log(part.fullness)) - 2.9
         odds += 3 * min(part.match.score - scout.usual + scout.leeway + 0.1, 0)
-        odds -= sum(twins.evidence for a, b, twins in self._pairs() if name in (a, b))
-        return 1 / (1 + math.exp(-odds))
+        return 1 / (1 + math.exp(mix_up - odds))
 
     @property
     def undecided(self) -> bool:
@@ -191,11 +204,14 @@ class Crowd:
     def _tell_twins_apart(self, frame: Pyramid) -> None:
         self.swapped = {}
         for name, other, twins in self._pairs():
+            part, twin = self.parts[name], self.parts[other]
+            twins.watch(part, twin, self.scouts[name].area + self.scouts[other].area)
+            if not twins.are_due(self.age):
+                continue
             one, two = self._suspect(name), self._suspect(other)
-            twins.watch(one, two)
             if intruder := twins.intruder(one, two):
                 intruder.part.lost = True
-            elif not self.swapped and (matches := twins.weigh(one, two, frame, self.age)):
+            elif not self.swapped and (matches := twins.weigh(one, two, frame)):
                 self.swapped = {name: other, other: name}
                 self.parts[name] = one.part.moved_to(frame, matches[0])
                 self.parts[other] = two.part.moved_to(frame, matches[1])

@@ -70,16 +70,21 @@ class Twins:
         alike = one.scout.resembles(two.scout) and small > 0.6 * large
         return cls(way / max(abs(way), 1e-9)) if alike else None
 
-    def watch(self, one: Suspect, two: Suspect) -> None:
-        part, other = one.part, two.part
+    def watch(self, part: Part, other: Part, usual_area: float) -> None:
+        """`usual_area` is that of both together."""
         way = other.pose.centre - part.pose.centre
         gap, gone = 2 * abs(way) / (part.size + other.size), part.lost or other.lost
         self.apart_for = 0 if gone or gap < _TOUCHING else self.apart_for + 1
-        shrunk = part.area + other.area < 0.65 * (one.scout.area + two.scout.area)
+        shrunk = part.area + other.area < 0.65 * usual_area
         merged = not gone and gap < (1 if shrunk else 0.3)
         self.merged_for = self.merged_for + 1 if merged else 0
         if self.apart_for and not self.evidence:
             self.layout += 0.003 * (way / abs(way) - self.layout)
+
+    def are_due(self, age: int) -> bool:
+        """For a closer look."""
+        every = 5 if self.evidence or 0 < self.apart_for < 15 else 30
+        return self.merged_for > 3 or age % every == 0
 
     def intruder(self, one: Suspect, two: Suspect) -> Suspect | None:
         """Where the two share what is only one part, the one that is really hidden."""
@@ -90,17 +95,14 @@ class Twins:
 
         return min(one, two, key=standing) if self.merged_for > 3 else None
 
-    def weigh(
-        self, one: Suspect, two: Suspect, frame: Pyramid, age: int
-    ) -> tuple[Match, Match] | None:
-        """Add evidence, when a look is due. Returns where each belongs, once that is enough.
+    def weigh(self, one: Suspect, two: Suspect, frame: Pyramid) -> tuple[Match, Match] | None:
+        """Add evidence. Returns where each belongs, once that is enough.
 
         Looks decide where they can. Where they cannot, parts that stay the wrong way round
         after touching have more likely been confused than crossed.
         """
         part, other = one.part, two.part
-        every = 5 if self.evidence or 0 < self.apart_for < 15 else 30
-        if age % every or part.lost or other.lost:
+        if part.lost or other.lost:
             return None
         way = other.pose.centre - part.pose.centre
         reversal = -(way * self.layout.conjugate()).real / max(abs(way), 1e-9)
