@@ -1,6 +1,8 @@
 """A frame at several scales, and windows cut from it."""
 
+import copy
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
@@ -130,6 +132,7 @@ class Pyramid:
     def __init__(self, rgb: np.ndarray) -> None:
         self.size: Size = (rgb.shape[1], rgb.shape[0])
         self.whole = Window(0, 0, 0, *self.size)
+        self._lighting: np.ndarray | None = None
         self._octaves = [cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb)]
         while len(self._octaves) < _OCTAVES and min(self._octaves[-1].shape[:2]) > 1:
             self._octaves.append(
@@ -150,11 +153,23 @@ class Pyramid:
         changes = cv2.absdiff(self._octaves[-1], other._octaves[-1]).max(axis=2)
         return bool(np.median(changes) > _CUT_CHANGE)
 
-    def octave(self, level: int) -> tuple[np.ndarray, Window]:
+    def lit(self, gain: float) -> "Pyramid":
+        """As if the light were `gain` times as strong."""
+        lit, grey = copy.copy(self), np.array([0, 128, 128])
+        table = (np.arange(256)[:, None, None] - grey) * gain + grey
+        lit._lighting = None if gain == 1 else table.round().clip(0, 255).astype(np.uint8)
+        return lit
+
+    def _octave(self, level: int) -> tuple[np.ndarray, Window]:
         """The smallest picture that is at least as fine as `level`."""
         number = min(max(level, 0) // 2, len(self._octaves) - 1)
         picture = self._octaves[number]
         return picture, Window(2 * number, 0, 0, picture.shape[1], picture.shape[0])
 
     def crop(self, window: Window) -> np.ndarray:
-        return window.take(*self.octave(window.level))
+        return self.sampled(window.level, window.take)
+
+    def sampled(self, level: int, take: Callable[[np.ndarray, Window], np.ndarray]) -> np.ndarray:
+        """What `take` makes of a picture that suits `level`, and its window."""
+        picture = take(*self._octave(level))
+        return picture if self._lighting is None else cv2.LUT(picture, self._lighting)

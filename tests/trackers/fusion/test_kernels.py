@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from limbtrack.trackers.colour import among_like, colour_planes
 from limbtrack.trackers.fusion import kernels
 from limbtrack.trackers.fusion.appearance import Appearance, describe, find_leaves
-from limbtrack.trackers.fusion.maps import mismatch, unlikeness
-from limbtrack.trackers.patches import Pose, align, correlation, solve
+from limbtrack.trackers.fusion.maps import unlikeness
+from limbtrack.trackers.patches import Pose, align, correlation, mismatch, solve
 from limbtrack.trackers.pictures import Window
 from tests.reference import windows
 from tests.trackers.stages import BLUE, SKIN, cloth

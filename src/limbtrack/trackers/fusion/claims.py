@@ -98,7 +98,7 @@ def judge(part: Part, before: Pyramid, now: Pyramid, settings: FusionSettings) -
     share = earlier.take(part.share, part.window, 0)
     pictures, careful = (before.crop(earlier), picture), part.grain.careful
     motion = Motion.between(*pictures, earlier, window, share, part.scenery, careful)
-    rested = motion.with_backdrop(*before.octave(window.level), cv2.BORDER_REPLICATE)
+    rested = before.sampled(window.level, motion.with_backdrop)
     plate = part.plate.advance(part.window, part.share, motion, rested)
     # The flow of a half-covered part says little of its turning.
     pose = motion.move(part.pose, may_turn=part.fullness >= 0.5)

@@ -35,10 +35,12 @@ class Crowd:
     twins: dict[str, dict[str, Twins]] = field(default_factory=dict)  # each pair once
     homes: dict[str, complex] = field(default_factory=dict)  # where each was first marked
     swapped: dict[str, str] = field(default_factory=dict)  # by the last step
+    gain: float = 1.0  # what brings the light back to that of the marks
     age: int = 0  # steps so far
 
     def mark(self, frame: Pyramid, areas: Areas) -> None:
         """Model these parts anew."""
+        frame = frame.lit(self.gain) if areas else frame
         for name, area in areas.items():
             self.parts[name] = Part.from_mark(frame, area, self._grain(name))
         for name in areas:
@@ -57,6 +59,7 @@ class Crowd:
 
     def hold(self, frame: Pyramid, areas: Areas) -> None:
         """Put parts where they are known to be, keeping their models."""
+        frame = frame.lit(self.gain)
         found = [name for name in areas if self.parts[name].lost]
         for name, area in areas.items():
             self.parts[name] = self.parts[name].holding(frame, area)
@@ -66,7 +69,7 @@ class Crowd:
     def hide(self, frame: Pyramid, name: str) -> None:
         """The part does not show on this frame, so whatever looks like it is a decoy."""
         self.parts[name].lost = True
-        self.scouts[name].survey(self.parts[name], frame, self._owned, rate=1.0)
+        self.scouts[name].survey(self.parts[name], frame.lit(self.gain), self._owned, rate=1.0)
 
     def rein_in(self, frame: Pyramid, poses: Mapping[str, Pose]) -> None:
         """Put back on their bones the limbs that have left them, or spread to the limb beside."""
@@ -81,13 +84,18 @@ class Crowd:
             pose = pose._replace(turn=pose.turn / abs(pose.turn) ** 0.5)
             shape = part.template.place(part.template.shape, pose, part.window) > 0
             if part.lost or overlap(shape, part.odds > 0) < 0.45:
-                self.parts[name] = part.moved_to(frame, part.match._replace(pose=pose))
+                self.parts[name] = part.moved_to(
+                    frame.lit(self.gain), part.match._replace(pose=pose)
+                )
 
     def step(self, before: Pyramid, now: Pyramid) -> None:
         self.age += 1
         if now.is_blank:
             self._lose_all()
             return
+        before = before.lit(self.gain)
+        self._even_the_light()
+        now = now.lit(self.gain)
         self._tell_twins_apart(before)
         claims = {
             name: advance(part, before, now, self.settings)
@@ -144,6 +152,14 @@ class Crowd:
     def undecided(self) -> bool:
         """Whether two twins may yet turn out to have been swapped."""
         return any(twins.evidence for _, _, twins in self._pairs())
+
+    def _even_the_light(self) -> None:
+        """By the parts that still match. In dimmer light, a hand looks like the wall once did."""
+        matches = [part.match for part in self.parts.values() if not part.lost]
+        change = sum(match.firmness * math.log(match.light) for match in matches)
+        change /= sum(match.firmness for match in matches) + 0.3
+        if abs(change) > 0.02:
+            self.gain = min(max(self.gain * math.exp(-0.2 * change), 0.5), 2.0)
 
     def _lose_all(self) -> None:
         """The cues would carry each mask on through an empty picture, and learn from it."""

@@ -102,7 +102,9 @@ class Motion:
         misses = self.flow[ys, xs].T - model @ np.array([xs, ys, np.ones_like(xs)])
         return 1 / (1 + typical(np.hypot(*misses)) ** 2 / (0.0036 * max(len(xs), 1)))
 
-    def with_backdrop(self, values: np.ndarray, source: Window, border: int) -> np.ndarray:
+    def with_backdrop(
+        self, values: np.ndarray, source: Window, border: int = cv2.BORDER_REPLICATE
+    ) -> np.ndarray:
         """`values` of the last frame, moved as the surroundings moved."""
         matrix = (self.backdrop + np.eye(2, 3)) * (self.window.cell / source.cell)
         start = (self.earlier.origin - source.origin) / source.cell

@@ -26,7 +26,7 @@ class Plate(NamedTuple):
         """The plate in the new window: `rested`, the last picture, except behind `share`."""
         hidden = motion.with_backdrop(share, window, cv2.BORDER_CONSTANT)
         hidden = cv2.dilate(hidden, SQUARE) > 0.3
-        picture = motion.with_backdrop(self.picture, window, cv2.BORDER_REPLICATE)
+        picture = motion.with_backdrop(self.picture, window)
         trust = motion.with_backdrop(self.trust, window, cv2.BORDER_CONSTANT)
         return Plate(
             cv2.copyTo(picture, hidden.view(np.uint8), rested.copy()),
