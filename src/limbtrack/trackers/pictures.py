@@ -145,6 +145,11 @@ class Pyramid:
         planes = (plane for picture in self._octaves[:-3:-1] for plane in cv2.split(picture))
         return all(plane.max() - plane.min() <= _BLANK_WITHIN for plane in planes)
 
+    @property
+    def brightness(self) -> float:
+        """Above zero, and whatever `lit` has done."""
+        return cv2.mean(self._octaves[-1])[0] + 1
+
     def is_cut_from(self, other: "Pyramid") -> bool:
         """Whether the two frames show different scenes."""
         ours, theirs = (cv2.extractChannel(each._octaves[-1], 0) for each in (self, other))

@@ -35,6 +35,7 @@ class Crowd:
     twins: dict[str, dict[str, Twins]] = field(default_factory=dict)  # each pair once
     homes: dict[str, complex] = field(default_factory=dict)  # where each was first marked
     swapped: dict[str, str] = field(default_factory=dict)  # by the last step
+    brightness: float = 0.0  # of the first frame
     gain: float = 1.0  # what brings the light back to that of the marks
     age: int = 0  # steps so far
 
@@ -89,12 +90,12 @@ class Crowd:
                 )
 
     def step(self, before: Pyramid, now: Pyramid) -> None:
-        self.age += 1
+        self.age, self.brightness = self.age + 1, self.brightness or before.brightness
         if now.is_blank:
             self._lose_all()
             return
         before = before.lit(self.gain)
-        self._even_the_light()
+        self._even_the_light(now)
         now = now.lit(self.gain)
         self._tell_twins_apart(before)
         claims = {
@@ -153,13 +154,17 @@ class Crowd:
         """Whether two twins may yet turn out to have been swapped."""
         return any(twins.evidence for _, _, twins in self._pairs())
 
-    def _even_the_light(self) -> None:
-        """By the parts that still match. In dimmer light, a hand looks like the wall once did."""
+    def _even_the_light(self, frame: Pyramid) -> None:
+        """In dimmer light, a hand looks like the wall once did. The parts that still match tell
+        the change, as far as the whole picture bears them out: a face also darkens as it turns.
+        """
         matches = [part.match for part in self.parts.values() if not part.lost]
         change = sum(match.firmness * math.log(match.light) for match in matches)
         change /= sum(match.firmness for match in matches) + 0.3
-        if abs(change) > 0.02:
-            self.gain = min(max(self.gain * math.exp(-0.2 * change), 0.5), 2.0)
+        gain = self.gain * math.exp(-0.2 * change) if abs(change) > 0.02 else self.gain
+        overall = math.log(self.brightness / frame.brightness)
+        least, most = sorted((1.0, math.exp(1.3 * overall) if abs(overall) > 0.04 else 1.0))
+        self.gain = min(max(gain, least, 0.5), most, 2.0)
 
     def _lose_all(self) -> None:
         """The cues would carry each mask on through an empty picture, and learn from it."""
