@@ -2,15 +2,17 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import repeat
 from threading import Event
+from typing import NamedTuple
 
 import numpy as np
 
-from limbtrack.model import Marks, Point
+from limbtrack.model import FrameResult, Marks, PartMark, Point, PointMark
 from limbtrack.trackers.outline import Outliner, areas
 from limbtrack.trackers.pictures import Pyramid, working_size
+from limbtrack.trackers.points.skeleton.links import Link, connected, find_links
 from limbtrack.video.ahead import ahead
 from limbtrack.video.protocol import Video
 
@@ -22,7 +24,7 @@ class Footage:
         self.video, self.marks = video, marks
         self.size = working_size(video.size)
         self.cell = video.size[0] / self.size[0], video.size[1] / self.size[1]
-        self._marked = set(marks.frames)
+        self._marked = _by_frame(marks)
         self.pyramid = lru_cache(maxsize=2)(self._pyramid)
 
     def _pyramid(self, frame: int) -> Pyramid:
@@ -39,7 +41,12 @@ class Footage:
         return frame in self._marked
 
     def marks_on(self, frame: int) -> Marks:
-        return self.marks.on_frame(frame) if self.is_marked(frame) else Marks()
+        return self._marked.get(frame) or Marks()
+
+    @cached_property
+    def bones(self) -> dict[str, list[Link]]:
+        """The links between its points, for each group of them that hangs together."""
+        return connected(find_links(self.marks))
 
     def nearest_mark(self, part: str, frame: int) -> int | None:
         """The frame nearest to `frame` on which a mark shows `part`."""
@@ -61,3 +68,23 @@ class Footage:
 
     def to_display(self, at: complex) -> Point:
         return (at.real + 0.5) * self.cell[0] - 0.5, (at.imag + 0.5) * self.cell[1] - 0.5
+
+
+class Moment(NamedTuple):
+    """One frame of a sweep. On its first there is no picture `before`, and `known` counts."""
+
+    footage: Footage
+    frame: int
+    before: Pyramid | None
+    now: Pyramid
+    known: FrameResult | None
+
+
+def _by_frame(marks: Marks) -> dict[int, Marks]:
+    parts: dict[int, list[PartMark]] = {frame: [] for frame in marks.frames}
+    points: dict[int, list[PointMark]] = {frame: [] for frame in parts}
+    for part in marks.parts:
+        parts[part.frame].append(part)
+    for point in marks.points:
+        points[point.frame].append(point)
+    return {frame: Marks(tuple(parts[frame]), tuple(points[frame])) for frame in parts}

@@ -150,6 +150,9 @@ class Pyramid:
         """Above zero, and whatever `lit` has done."""
         return cv2.mean(self._octaves[-1])[0] + 1
 
+    def shows(self, at: complex) -> bool:
+        return 0 <= at.real + 0.5 <= self.size[0] and 0 <= at.imag + 0.5 <= self.size[1]
+
     def is_cut_from(self, other: "Pyramid") -> bool:
         """Whether the two frames show different scenes."""
         ours, theirs = (cv2.extractChannel(each._octaves[-1], 0) for each in (self, other))

@@ -11,7 +11,7 @@ from limbtrack.regions.pipeline import working_size
 from limbtrack.regions.settings import RegionSettings
 from limbtrack.regions.stacks import segment_stacks
 from limbtrack.trackers.outline import outline
-from limbtrack.trackers.points import with_points
+from limbtrack.trackers.points.adding import with_points
 from limbtrack.trackers.protocol import State, Stretch, Sweep
 from limbtrack.trackers.sightings import sight
 

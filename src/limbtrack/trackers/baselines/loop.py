@@ -13,7 +13,7 @@ from limbtrack.model import LOST, FrameResult, Mask, PartMark, Sighting, Size, S
 from limbtrack.trackers.baselines.parts import Part, SavedPart, cells_in, share_out, surroundings
 from limbtrack.trackers.baselines.settings import BaselineSettings
 from limbtrack.trackers.outline import outline
-from limbtrack.trackers.points import with_points
+from limbtrack.trackers.points.adding import with_points
 from limbtrack.trackers.protocol import State, Stretch, Sweep
 from limbtrack.trackers.sightings import sight
 from limbtrack.trackers.states import pack, unpack

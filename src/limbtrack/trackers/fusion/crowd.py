@@ -50,6 +50,7 @@ class Crowd:
 
     def recall(self, frame: Pyramid, areas: Areas, name: str) -> None:
         """Model one part from the marks of another frame. It is lost until found or held."""
+        frame = frame.lit(self.gain)
         owned = np.any(list(areas.values()), axis=0).view(np.uint8)
         part = Part.from_mark(frame, areas[name], self._grain(name))
         scout = Scout.of(part, frame, lambda window: window.take(owned, frame.whole) > 0)
@@ -75,8 +76,8 @@ class Crowd:
     def rein_in(self, frame: Pyramid, poses: Mapping[str, Pose]) -> None:
         """Put back on their bones the limbs that have left them, or spread to the limb beside."""
         for name, pose in poses.items():
-            part = self.parts[name]
-            if (
+            part = self.parts.get(name)  # known results may hold one that has no model
+            if not part or (
                 part.match.firmness > 0.65
                 and abs(part.pose.centre - pose.centre) < 0.3 * part.size
                 and not part.lost

@@ -4,10 +4,9 @@ from dataclasses import dataclass, field, replace
 
 from limbtrack.model import LOST, FrameResult, Status
 from limbtrack.trackers.findings import Finding, sight_all
-from limbtrack.trackers.footage import Footage
+from limbtrack.trackers.footage import Footage, Moment
 from limbtrack.trackers.fusion.crowd import Crowd
-from limbtrack.trackers.pictures import Pyramid
-from limbtrack.trackers.points import PointFollower
+from limbtrack.trackers.points.follower import PointFollower
 
 Findings = dict[str, Finding | None]  # None for a part that is lost
 
@@ -17,24 +16,21 @@ MOST_HELD = 150  # frames
 
 @dataclass
 class Run:
-    """All that a sweep remembers. On its first frame there is no picture `before`."""
+    """All that a sweep remembers."""
 
     crowd: Crowd
     points: PointFollower = field(default_factory=PointFollower)
     begun: dict[str, bool] = field(default_factory=dict)  # also the parts with no model yet
+    frame: int = -1  # on which the parts were last found
 
-    def find_parts(
-        self,
-        footage: Footage,
-        frame: int,
-        before: Pyramid | None,
-        now: Pyramid,
-        known: FrameResult | None,
-    ) -> Findings:
+    def find_parts(self, moment: Moment) -> Findings:
+        footage, frame, before, now, known = moment
         crowd, marks = self.crowd, footage.marks_on(frame).parts
         marked, held = footage.areas(frame, now), {}
         if before:
-            crowd.rein_in(before, self.points.limbs.poses())
+            # With the method sam, points wait for a key frame, and old bones would hold limbs back.
+            if self.points.frame == self.frame:
+                crowd.rein_in(before, self.points.limbs.poses())
             crowd.step(before, now)
         else:
             crowd.carriers = {point.on: True for point in footage.marks.points if point.on}
@@ -60,6 +56,7 @@ class Run:
             pose = crowd.parts[name].pose if name in crowd.parts else None
             exact = Finding.from_area(area, status)
             findings[name] = exact._replace(pose=pose or exact.pose)
+        self.frame = frame
         return findings
 
     def _recall(self, footage: Footage, name: str, frame: int) -> None:
@@ -70,20 +67,11 @@ class Run:
         if name in (areas := footage.areas(nearest)):
             self.crowd.recall(footage.pyramid(nearest), areas, name)
 
-    def result(
-        self,
-        footage: Footage,
-        frame: int,
-        before: Pyramid | None,
-        now: Pyramid,
-        known: FrameResult | None,
-        findings: Findings,
-    ) -> FrameResult:
+    def result(self, moment: Moment, findings: Findings) -> FrameResult:
         """Measure the parts that were found, and follow the points on them."""
         parts = {name: found for name, found in findings.items() if found}
-        sightings = dict.fromkeys(findings, LOST) | sight_all(footage, parts)
-        points = self.points.follow(footage, frame, before, now, parts, known)
-        return FrameResult(frame, sightings | points)
+        sightings = dict.fromkeys(findings, LOST) | sight_all(moment.footage, parts)
+        return FrameResult(moment.frame, sightings | self.points.follow(moment, parts))
 
     def put_right(self, result: FrameResult) -> FrameResult:
         """An earlier result, now that two look-alike parts have turned out to be swapped."""

@@ -6,7 +6,7 @@ from contextlib import closing
 import numpy as np
 
 from limbtrack.model import FrameResult, Mask, PartMark
-from limbtrack.trackers.footage import Footage
+from limbtrack.trackers.footage import Footage, Moment
 from limbtrack.trackers.fusion.crowd import Crowd
 from limbtrack.trackers.fusion.run import MOST_HELD, Run
 from limbtrack.trackers.outline import outline
@@ -26,14 +26,15 @@ class FusionTracker:
     def track(self, sweep: Sweep) -> Generator[Stretch, None, None]:
         footage = Footage(sweep.video, sweep.marks)
         run = unpack(Run, sweep.state, "fusion") if sweep.state else Run(Crowd(self._settings))
-        before = footage.pyramid(run.points.frame) if sweep.state else None
+        before = footage.pyramid(run.frame) if sweep.state else None
         held: list[FrameResult] = []
         with one_opencv_thread(), closing(footage.read(sweep.frames)) as pyramids:
             for frame, now in zip(sweep.frames, pyramids, strict=True):
-                findings = run.find_parts(footage, frame, before, now, sweep.known)
+                moment = Moment(footage, frame, before, now, sweep.known)
+                findings = run.find_parts(moment)
                 if run.crowd.swapped:
                     held = [run.put_right(result) for result in held]
-                held.append(run.result(footage, frame, before, now, sweep.known, findings))
+                held.append(run.result(moment, findings))
                 before = now
                 full = len(held) == MOST_HELD or frame == sweep.frames[-1]
                 if full or footage.is_marked(frame) or not run.crowd.undecided:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from limbtrack.model import FrameResult
-from limbtrack.trackers.footage import Footage
+from limbtrack.trackers.footage import Footage, Moment
 from limbtrack.trackers.fusion.run import Findings, Run
 from limbtrack.trackers.patches import Pose
 from limbtrack.trackers.pictures import Pyramid
@@ -82,7 +82,7 @@ class KeyedRun:
         ends = {round(len(steps) * (piece + 1) / pieces) for piece in range(pieces)}
         results, waiting = [], []
         for number, (frame, now, findings) in enumerate(steps, 1):
-            waiting.append(self.guide.result(footage, frame, before, now, known, findings))
+            waiting.append(self.guide.result(Moment(footage, frame, before, now, known), findings))
             before = now
             if number in ends:
                 landmarks = self.guide.points.landmarks

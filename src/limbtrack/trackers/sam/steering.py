@@ -12,9 +12,9 @@ import numpy as np
 
 from limbtrack.model import FrameResult, Sighting, Status
 from limbtrack.trackers.footage import Footage
-from limbtrack.trackers.landmark import Landmark
 from limbtrack.trackers.patches import correlation
 from limbtrack.trackers.pictures import Pyramid
+from limbtrack.trackers.points.landmark import Landmark
 from limbtrack.trackers.sam.network import Network
 from limbtrack.trackers.sam.views import View
 
@@ -112,8 +112,9 @@ class Steering:
 
 def _looseness(landmark: Landmark, frame: Pyramid, place: complex) -> float:
     """0 while the point still looks as marked, rising to 1."""
-    _, patch = landmark.match(frame, landmark.pose._replace(centre=place))
-    likeness = correlation(patch, landmark.marked, landmark.own, 2.0)
+    patch = landmark.patch
+    _, found = patch.match(frame, landmark.pose._replace(centre=place))
+    likeness = correlation(found, patch.marked, patch.own, 2.0)
     return min(max((_HELD - likeness) / (_HELD - _LOOSE), 0.0), 1.0)
 
 

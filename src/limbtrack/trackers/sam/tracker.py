@@ -8,7 +8,7 @@ import numpy as np
 
 from limbtrack.errors import InputError
 from limbtrack.model import FrameResult, Mask, PartMark
-from limbtrack.trackers.footage import Footage
+from limbtrack.trackers.footage import Footage, Moment
 from limbtrack.trackers.fusion.crowd import Crowd
 from limbtrack.trackers.fusion.run import MOST_HELD, Run
 from limbtrack.trackers.outline import outline
@@ -49,13 +49,13 @@ class SamTracker:
         else:
             run = KeyedRun(Run(Crowd(self._settings.fusion)))
         guide = run.guide
-        key = footage.pyramid(guide.points.frame) if sweep.state else None
+        key = footage.pyramid(guide.frame) if sweep.state else None
         steps: list[Step] = []  # since the last key frame
         held: list[FrameResult] = []
         with closing(footage.read(frames)) as pyramids:
             for number, (frame, now) in enumerate(zip(frames, pyramids, strict=True), 1):
                 before = steps[-1].picture if steps else key
-                findings = guide.find_parts(footage, frame, before, now, sweep.known)
+                findings = guide.find_parts(Moment(footage, frame, before, now, sweep.known))
                 if guide.crowd.swapped:
                     held, steps = [guide.put_right(result) for result in held], run.swap(steps)
                 steps.append(Step(frame, now, findings))

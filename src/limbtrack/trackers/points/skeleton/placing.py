@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from limbtrack.trackers.skeleton.bone import Bone, Stance
-from limbtrack.trackers.skeleton.links import Ends, arrange
-from limbtrack.trackers.skeleton.scene import View, colours_at
+from limbtrack.trackers.points.skeleton.bone import Bone, Stance
+from limbtrack.trackers.points.skeleton.links import Ends, arrange
+from limbtrack.trackers.points.skeleton.scene import View, colours_at
 
 _STIFFNESS = 1.2  # of the bones of a loop
 

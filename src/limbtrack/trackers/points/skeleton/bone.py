@@ -11,10 +11,17 @@ import numpy as np
 
 from limbtrack.trackers.patches import correlation
 from limbtrack.trackers.pictures import Window
-from limbtrack.trackers.skeleton import kernels
-from limbtrack.trackers.skeleton.kernels import ALONG, BODINESS, MARKED, OFFSET, ON_LIMB, RECENT
-from limbtrack.trackers.skeleton.links import Link
-from limbtrack.trackers.skeleton.scene import View, colours_at
+from limbtrack.trackers.points.skeleton import kernels
+from limbtrack.trackers.points.skeleton.kernels import (
+    ALONG,
+    BODINESS,
+    MARKED,
+    OFFSET,
+    ON_LIMB,
+    RECENT,
+)
+from limbtrack.trackers.points.skeleton.links import Link
+from limbtrack.trackers.points.skeleton.scene import View, colours_at
 
 _SAMPLES, _BESIDE, _ROUGH, _TRIED = 80, 16, 48, 800
 _WIDEST = 0.43  # from a bone to the edge of its limb

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from limbtrack.model import PartMark, PointMark, Status
 from tests.trackers.stages import BLUE, SKIN, Shape, film, miss, track
@@ -75,3 +76,20 @@ def test_marking_a_part_again_leaves_its_point_where_it_is():
         film(20, HEAD), [HEAD.mark("head"), smaller], [PointMark("ear", 0, ear(0), "head")]
     )
     assert miss(seen[-1]["ear"], ear(19)) < 0.5
+
+
+@pytest.mark.parametrize("on", [None, "head"])
+def test_a_point_that_is_marked_hidden_does_not_stay_on_a_cover_that_it_has_learnt(on):
+    hair = Shape(SKIN, (26, 26), ear, 1)
+    pictures = [
+        (bare + np.clip(frame / 40, 0, 1) * (frame < 60) * (covered - bare.astype(float)))
+        for frame, (bare, covered) in enumerate(
+            zip(film(66, HEAD), film(66, HEAD, hair), strict=True)
+        )
+    ]
+    points = PointMark("ear", 0, ear(0), on), PointMark("ear", 50, None)
+    seen = track([each.astype(np.uint8) for each in pictures], [HEAD.mark("head")], points)
+    assert seen[49]["ear"].status == Status.TRACKED
+    assert all(each["ear"].status < Status.TRACKED for each in seen[50:60])
+    assert seen[-1]["ear"].status == Status.TRACKED
+    assert miss(seen[-1]["ear"], ear(65)) < 1

@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -10,13 +10,13 @@ import cv2
 import numpy as np
 
 from limbtrack.trackers.colour import colour_planes
-from limbtrack.trackers.flow import Flow
 from limbtrack.trackers.patches import mismatch
 from limbtrack.trackers.pictures import Pyramid, Window
-from limbtrack.trackers.skeleton.bone import Bone
-from limbtrack.trackers.skeleton.links import Ends, find_twins
-from limbtrack.trackers.skeleton.placing import AROUND, NEAR, WIDE, Fit, Placing
-from limbtrack.trackers.skeleton.scene import (
+from limbtrack.trackers.points.flow import Flow
+from limbtrack.trackers.points.skeleton.bone import Bone
+from limbtrack.trackers.points.skeleton.links import Ends, find_twins
+from limbtrack.trackers.points.skeleton.placing import AROUND, NEAR, WIDE, Fit, Placing
+from limbtrack.trackers.points.skeleton.scene import (
     COVER,
     Palette,
     Plate,
@@ -60,6 +60,7 @@ class Skeleton:
     places: np.ndarray
     velocities: np.ndarray
     hidden: np.ndarray
+    denied: np.ndarray  # marked as hidden, and not found since
     last_sure: np.ndarray  # places
     size: float  # the length of a usual bone, in working pixels
     marked_size: float
@@ -89,6 +90,7 @@ class Skeleton:
             places=places,
             velocities=np.zeros_like(places),
             hidden=np.zeros(len(names), bool),
+            denied=np.zeros(len(names), bool),
             last_sure=places,
             size=size,
             marked_size=size,
@@ -106,6 +108,13 @@ class Skeleton:
             self.size = self._size_at(self.places)
         self.weak_for = 0
         self.plate.forget()
+
+    def hide(self, now: Pyramid, names: Collection[str]) -> None:
+        """These joints do not show here, so each needs the evidence that a lost skeleton does."""
+        told = np.array([name in names for name in self.numbers])
+        self.hidden, self.denied = self.hidden | told, self.denied | told
+        if told.all() and self.lost_for < _GRACE:
+            self.lost_for, self.plate = _GRACE, Plate.of_all(now, self.plate.window.level)
 
     def step(self, now: Pyramid, flow: Flow, guides: Mapping[str, Guide]) -> dict[str, Joint]:
         """The joints on a new frame, or none if it is lost."""
@@ -220,7 +229,8 @@ class Skeleton:
             np.bincount(ends.ravel(), presence) / np.bincount(ends.ravel())
             for presence in (fit.presence[:, :2].ravel(), fit.presence[:, 2].repeat(2))
         )
-        self.hidden = (nearby < _HIDDEN_BELOW) | (self.weak_for > 0)
+        self.denied &= nearby <= _FOUND_ABOVE
+        self.hidden = (nearby < _HIDDEN_BELOW) | self.denied | (self.weak_for > 0)
         turns = np.full(len(places), 1e-3, complex)
         np.add.at(turns, ends, np.diff(places[ends]) * np.diff(last[ends]).conjugate())
         around = colours_at(view.picture, view.window, places[:, None] + WIDE * 0.13 * self.size)

@@ -10,10 +10,17 @@ import numpy as np
 from limbtrack.model import PartMark
 from limbtrack.trackers.outline import areas
 from limbtrack.trackers.pictures import Pyramid
-from limbtrack.trackers.skeleton.bone import Bone, Sketch
-from limbtrack.trackers.skeleton.links import Link
-from limbtrack.trackers.skeleton.scene import COVER, Palette, Plate, softened, tubes, window_for
-from limbtrack.trackers.skeleton.skeleton import Skeleton
+from limbtrack.trackers.points.skeleton.bone import Bone, Sketch
+from limbtrack.trackers.points.skeleton.links import Link
+from limbtrack.trackers.points.skeleton.scene import (
+    COVER,
+    Palette,
+    Plate,
+    softened,
+    tubes,
+    window_for,
+)
+from limbtrack.trackers.points.skeleton.skeleton import Skeleton
 
 _LEAST_SIZE = 8.0  # working pixels. A shorter bone has no looks to speak of.
 
@@ -33,7 +40,11 @@ def modelled(
     lines = np.array([(at[first], at[second]) for first, second in every])
     window = window_for(frame, lines, size, 0)
     limbs = np.zeros((len(lines), *window.size[::-1]), np.float32)
-    strokes = [_stroke(str(number), *line) for number, line in enumerate(lines.tolist())]
+    strokes = [
+        _stroke(str(number), *line)
+        for number, line in enumerate(lines.tolist())
+        if any(map(frame.shows, line))  # an old bone may have left the picture
+    ]
     for number, area in areas(frame, frame.size, strokes).items():
         limbs[int(number)] = window.take(area.astype(np.float32), frame.whole, 0)
     body, picture = limbs.sum(axis=0), softened(frame, window)

@@ -6,14 +6,14 @@ from hypothesis import strategies as st
 
 from limbtrack.model import Marks, PartMark, PointMark
 from limbtrack.trackers.pictures import Pyramid
-from limbtrack.trackers.skeleton import kernels
-from limbtrack.trackers.skeleton.bone import Stance
-from limbtrack.trackers.skeleton.links import arrange, connected, find_links, find_twins
-from limbtrack.trackers.skeleton.modelling import modelled
-from limbtrack.trackers.skeleton.placing import NEAR, Placing
-from limbtrack.trackers.skeleton.scene import View
+from limbtrack.trackers.points.skeleton import kernels
+from limbtrack.trackers.points.skeleton.bone import Stance
+from limbtrack.trackers.points.skeleton.links import arrange, connected, find_links, find_twins
+from limbtrack.trackers.points.skeleton.modelling import modelled
+from limbtrack.trackers.points.skeleton.placing import NEAR, Placing
+from limbtrack.trackers.points.skeleton.scene import View
 from tests.reference import bones as literal
-from tests.trackers.skeleton import walker
+from tests.trackers.points import walker
 
 pairs = st.sets(st.frozensets(st.integers(0, 7), min_size=2, max_size=2), min_size=1, max_size=12)
 

@@ -10,7 +10,7 @@ import numpy as np
 from limbtrack.trackers.colour import CHROMA_GAIN, colour_bins, colour_histogram
 from limbtrack.trackers.patches import Pose
 from limbtrack.trackers.pictures import Pyramid, Window
-from limbtrack.trackers.skeleton import kernels
+from limbtrack.trackers.points.skeleton import kernels
 
 COVER = 0.39  # how far the body may reach from a bone, in units of the skeleton's size
 _CELLS_A_BONE, _MOST_CELLS = 30, 350**2

@@ -8,14 +8,14 @@ import numpy as np
 
 from limbtrack.model import Sighting, Status
 from limbtrack.trackers.findings import Finding
-from limbtrack.trackers.flow import Flow
-from limbtrack.trackers.footage import Footage
+from limbtrack.trackers.footage import Footage, Moment
 from limbtrack.trackers.patches import Pose
 from limbtrack.trackers.pictures import Pyramid
-from limbtrack.trackers.skeleton.links import Link, connected, find_links
-from limbtrack.trackers.skeleton.modelling import modelled
-from limbtrack.trackers.skeleton.scene import tubes
-from limbtrack.trackers.skeleton.skeleton import Guide, Joint, Skeleton
+from limbtrack.trackers.points.flow import Flow
+from limbtrack.trackers.points.skeleton.links import Link
+from limbtrack.trackers.points.skeleton.modelling import modelled
+from limbtrack.trackers.points.skeleton.scene import tubes
+from limbtrack.trackers.points.skeleton.skeleton import Guide, Joint, Skeleton
 
 _SURE = 0.6  # a joint's confidence
 
@@ -36,6 +36,7 @@ class Limbs:
 
     @property
     def names(self) -> list[str]:
+        """Of the joints."""
         return [name for skeleton in self.skeletons.values() for name in skeleton.numbers]
 
     def step(self, now: Pyramid, flow: Flow, guides: Mapping[str, Guide]) -> dict[str, Joint]:
@@ -52,20 +53,16 @@ class Limbs:
         """Where the last step puts the parts that are limbs."""
         poses = {}
         for name, (first, second, pose) in self.sleeves.items():
-            if first in self.sure and second in self.sure:
+            if first in self.sure and second in self.sure and self.sure[first] != self.sure[second]:
                 bone = Pose(self.sure[first], self.sure[second] - self.sure[first])
                 poses[name] = Pose(bone.place(pose.centre), bone.turn * pose.turn)
         return poses
 
     def mark(
-        self,
-        footage: Footage,
-        frame: int,
-        now: Pyramid,
-        sightings: Mapping[str, Sighting],
-        parts: Mapping[str, Finding],
+        self, moment: Moment, sightings: Mapping[str, Sighting], parts: Mapping[str, Finding]
     ) -> None:
         """Model anew the bones that end at a point marked here, and begin any that are missing."""
+        footage, frame, now = moment.footage, moment.frame, moment.now
         known, seen = (
             {
                 name: footage.to_working((each.x, each.y))
@@ -74,8 +71,9 @@ class Limbs:
             }
             for least in (Status.INFERRED, Status.TRACKED)
         )
-        marked, links = _marked(footage, frame), find_links(footage.marks)
-        for key, group in connected(links).items():
+        marked = _marked(footage, frame)
+        hidden = [point.name for point in footage.marks_on(frame).points if not point.at]
+        for key, group in footage.bones.items():
             group = _within(group, sightings)
             fresh = [link for link in _within(group, seen) if marked.keys() & link]
             skeleton = self.skeletons.get(key)
@@ -84,12 +82,14 @@ class Limbs:
             if skeleton and moved:
                 skeleton.put(known)
             if skeleton := modelled(now, fresh, seen, skeleton):
+                skeleton.hide(now, hidden)
                 self.skeletons[key] = skeleton
         self.sure = {}
+        links = [link for group in footage.bones.values() for link in _within(group, seen)]
         for name, part in parts.items():
             if part.status == Status.MARKED or name not in self.sleeves:
                 self.sleeves.pop(name, None)
-                self.sleeves |= _sleeves(name, part, _within(links, seen), seen)
+                self.sleeves |= _sleeves(name, part, links, seen)
 
 
 def _marked(footage: Footage, frame: int) -> dict[str, complex]:
@@ -103,6 +103,8 @@ def _within(links: Sequence[Link], names: Collection[str]) -> list[Link]:
 
 def _recalled(footage: Footage, frame: int, links: Sequence[Link]) -> Skeleton | None:
     """From the nearest of the frames that mark both ends of the most `links`."""
+    if not links:
+        return None
     shown: dict[int, set[str]] = {frame: set()}
     for point in footage.marks.points:
         if point.at:

@@ -1,16 +1,22 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
 from limbtrack.model import Marks, PointMark, Status
+from limbtrack.trackers import footage
+from limbtrack.trackers.fusion.crowd import Crowd
+from limbtrack.trackers.fusion.run import Run
 from limbtrack.trackers.methods import make_tracker
 from limbtrack.trackers.protocol import Sweep
 from limbtrack.trackers.settings import Settings
 from limbtrack.video.source import open_video
-from tests.trackers.skeleton import walker
-from tests.trackers.skeleton.walker import LEG, place
-from tests.trackers.stages import miss, track
+from tests.trackers.points import walker
+from tests.trackers.points.walker import LEG, place
+from tests.trackers.stages import cloth, miss, track
 
 CLOSE = 0.15 * walker.BONE
+COAT = 90, 90, 130  # enough like the legs to pass for them
 
 
 @pytest.fixture(scope="module")
@@ -91,3 +97,62 @@ def test_joints_with_nothing_to_see_are_not_measured():
         picture[:, 400:] = 200
     seen = track(dark, points=walker.points())
     assert all(seen[-1][name].status < Status.TRACKED for name in LEG)
+
+
+def test_a_sweep_that_skips_frames_resumes_exactly(walk):
+    frames, whole, states = range(0, 70, 3), [], []
+    for stretch in follow(walk, walker.points(), frames):
+        whole += stretch.results
+        states.append(stretch.state())
+    rest = results(follow(walk, walker.points(), frames[9:], state=states[8]))
+    assert repr(rest) == repr(whole[9:])
+
+
+def test_a_leg_is_followed_backward(walk):
+    frames = range(40, -1, -1)
+    seen = results(follow(walk, walker.points(40), frames))
+    assert worst_miss([each.sightings for each in seen], frames) < 1.5 * CLOSE
+
+
+def test_a_correction_may_leave_a_bone_outside_the_picture(walk):
+    low = {"shoulder": (100, 160), "hip": (100, 199), "knee": None, "ankle": None}
+    points = [PointMark("shoulder", 0, (60, 5)), *walker.points()]
+    seen = track(walk[:6], points=points + [PointMark(name, 3, at) for name, at in low.items()])
+    assert seen[3]["hip"].status == Status.MARKED
+    assert seen[4]["ankle"].status == Status.LOST
+
+
+def test_a_joint_that_is_marked_hidden_stays_unsure_until_it_shows(walk):
+    pictures = [picture.copy() for picture in walk[:40]]
+    for frame in range(6, 20):
+        x, y = map(round, place(frame, "knee"))
+        pictures[frame][y - 10 : y + 11, x - 10 : x + 11] = cloth(COAT, 5, (21, 21), 8)
+    unaware = track(pictures[:20], points=walker.points())
+    assert all(each["knee"].status == Status.TRACKED for each in unaware[11:])
+    seen = track(pictures, points=[*walker.points(), PointMark("knee", 10, None)])
+    assert seen[10]["knee"].status == Status.LOST
+    assert all(each["knee"].status < Status.TRACKED for each in seen[11:20])
+    assert all(each["knee"].status == Status.TRACKED for each in seen[24:])
+    assert worst_miss(seen[24:], range(24, 40)) < CLOSE
+
+
+def test_links_are_found_once_however_many_frames_are_marked(walk, monkeypatch):
+    finder = Mock(wraps=footage.find_links)
+    monkeypatch.setattr(footage, "find_links", finder)
+    track(walk[:4], points=[point for frame in range(4) for point in walker.points(frame)])
+    assert finder.call_count == 1
+
+
+def test_limbs_move_on_while_their_points_wait(walk):
+    """As they do between the key frames of the method sam."""
+    parts = walker.stroke("thigh", "hip", "knee"), walker.stroke("shin", "knee", "ankle")
+    clip = footage.Footage(open_video(walk, 30), Marks(parts, tuple(walker.points())))
+    run, before = Run(Crowd(Settings().fusion)), None
+    for frame in range(25):
+        moment = footage.Moment(clip, frame, before, clip.pyramid(frame), None)
+        findings, before = run.find_parts(moment), moment.now
+        if frame < 3:
+            run.result(moment, findings)
+    assert "thigh" in run.points.limbs.poses()
+    middle = (walker.joints(24)["hip"] + walker.joints(24)["knee"]) / 2
+    assert abs(findings["thigh"].pose.centre - middle) < 2 * CLOSE

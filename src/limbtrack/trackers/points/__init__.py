@@ -1,0 +1,1 @@
+"""Points: each followed by its patch and its part, and joints by their bones too."""
