@@ -9,7 +9,7 @@ function beforeTracking({ names }, kind) {
   if (kind === "part")
     return "Is all of it coloured? Then press New part for the next one, or press Track.";
   if (names.some(({ name, marked, on }) => /wrist|knuckle/i.test(name) && marked.length && !on))
-    return "A wrist holds far better inside a part. Press New part and mark the hand, then Track.";
+    return "A wrist holds best inside a part. Press New part and mark the hand, then Track.";
   return "If every dot is in its place, press Track. To move one, choose it in the list and click.";
 }
 
