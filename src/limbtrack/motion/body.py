@@ -114,15 +114,13 @@ class Body:
         """The vectors (T, D) of those `cues` that are marked, in units of their usual length."""
         for cue in cues:
             for *behind, ahead in match(cue, self.positions, sided=True).values():
-                vector = self.positions[ahead][:] - sum(self.positions[n][:] for n in behind) / len(
-                    behind
-                )
-                lengths = np.linalg.norm(vector, axis=1)
-                if len(behind) == 2:  # a straight knee lies on the line, and shows nothing
-                    leg = self.positions[behind[0]][:] - self.positions[behind[1]][:]
-                    lengths = _KNEE_AHEAD * np.linalg.norm(leg, axis=1)
+                tip, base = self.positions[ahead], [self.positions[name] for name in behind]
+                vector = _way(base, tip)
+                # A straight knee lies on the line, and shows nothing.
+                lengths = np.hypot.reduce(_way(base[:1], base[1]) if base[1:] else vector, axis=1)
                 if (lengths > 0).any():
-                    yield vector / lengths[lengths > 0].mean()
+                    vector /= lengths.mean(where=lengths > 0) * (_KNEE_AHEAD if base[1:] else 1)
+                    yield vector
 
     def _heading(self, vectors: Iterable[np.ndarray], window_s: float) -> np.ndarray | None:
         votes = np.zeros((len(self.timeline.times), self.dimensions - 1))
@@ -149,3 +147,10 @@ class Body:
             return between / np.linalg.norm(between, axis=1, keepdims=True)
 
         return in_blocks(held, len(votes))
+
+
+def _way(starts: Sequence[Column], end: Column) -> np.ndarray:
+    """From the middle of `starts`."""
+    return in_blocks(
+        lambda rows: end[rows] - np.mean([start[rows] for start in starts], axis=0), len(end)
+    )

@@ -26,18 +26,25 @@ def _known(values: np.ndarray) -> np.ndarray:
 def fill_gaps(timeline: Timeline, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """`values` with short gaps bridged by straight lines, and which rows were filled."""
     known = _known(values)
-    rows = np.flatnonzero(known)
     filled = np.zeros(len(values), bool)
     result = np.where(known[:, None], values, np.nan)
-    if len(rows) < 2:
+    # The known rows before and after each gap
+    befores, afters = (
+        np.flatnonzero(known[:-1] > known[1:]),
+        np.flatnonzero(known[1:] > known[:-1]) + 1,
+    )
+    afters = afters[afters > befores[0]] if len(befores) else befores
+    if not len(afters) or timeline.max_gap_s <= 0:
         return result, filled
-    missing_s = np.diff(timeline.times[rows]) - timeline.period
+    times, befores = timeline.times, befores[: len(afters)]
     # The margin lets a gap of exactly the limit pass, however its timestamps were rounded.
-    short = (missing_s <= timeline.max_gap_s + timeline.period / 10) & (timeline.max_gap_s > 0)
-    filled[rows[0] : rows[-1]] = np.repeat(short, np.diff(rows))
-    filled &= ~known
+    longest = timeline.max_gap_s + timeline.period / 10
+    short = times[afters] - times[befores] - timeline.period <= longest
+    inner = slice(befores[0], afters[-1])
+    filled[inner][~known[inner]] = np.repeat(short, afters - befores - 1)
+    edges = np.union1d(befores, afters)
     for column in result.T:
-        column[filled] = np.interp(timeline.times[filled], timeline.times[rows], column[rows])
+        column[filled] = np.interp(times[filled], times[edges], column[edges])
     return result, filled
 
 

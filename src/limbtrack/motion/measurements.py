@@ -215,7 +215,7 @@ def _movement(
         ("speed", "s", filtering.compute_velocity),
         ("acceleration", "s²", filtering.compute_acceleration),
     ):
-        size = np.linalg.norm(compute(timeline, path), axis=1)
+        size = np.hypot.reduce(compute(timeline, path), axis=1)
         yield Series(name, quantity, f"{unit}/{per}", size, filled)
     yield Series(name, "path", unit, filtering.compute_path_length(timeline, path), filled)
 

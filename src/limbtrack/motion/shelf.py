@@ -76,4 +76,10 @@ def blocks(count: int, size: int = ROWS_AT_ONCE) -> Iterator[slice]:
 
 def in_blocks(compute: Callable[[slice], np.ndarray], count: int) -> np.ndarray:
     """`compute` for all rows, a few at a time, so that its intermediate arrays stay small."""
-    return np.concatenate([compute(rows) for rows in blocks(count)])
+    first, *others = blocks(count)
+    start = compute(first)
+    result = np.empty((count, *start.shape[1:]), start.dtype)
+    result[first] = start
+    for rows in others:
+        result[rows] = compute(rows)
+    return result

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from limbtrack.errors import InputError
-from limbtrack.motion.shelf import Column
+from limbtrack.motion.shelf import Column, in_blocks
 
 # Phones slow to a few frames a second in poor light, and that is no gap in the recording.
 _SLOWEST_STEP_S = 0.25
@@ -44,13 +44,18 @@ class Timeline:
 
     def running_mean(self, values: np.ndarray, window_s: float) -> np.ndarray:
         """The mean of the known `values` (T, K) in a centred window; NaN where there are none."""
-        known = np.isfinite(values).all(axis=1, keepdims=True)
-        totals = np.zeros((len(values) + 1, values.shape[1] + 1))
-        np.cumsum(np.hstack([np.where(known, values, 0), known]), axis=0, out=totals[1:])
-        first = np.searchsorted(self.times, self.times - window_s / 2)
-        last = np.searchsorted(self.times, self.times + window_s / 2, "right")
-        sums = totals[last] - totals[first]
-        return sums[:, :-1] / np.where(sums[:, -1:] > 0, sums[:, -1:], np.nan)
+
+        def block(rows: slice) -> np.ndarray:
+            first = np.searchsorted(self.times, self.times[rows] - window_s / 2)
+            last = np.searchsorted(self.times, self.times[rows] + window_s / 2, "right")
+            near = values[first[0] : last[-1]]
+            known = np.isfinite(near).all(axis=1, keepdims=True)
+            totals = np.zeros((len(near) + 1, near.shape[1] + 1))
+            np.cumsum(np.hstack([np.where(known, near, 0), known]), axis=0, out=totals[1:])
+            sums = totals[last - first[0]] - totals[first - first[0]]
+            return sums[:, :-1] / np.where(sums[:, -1:] > 0, sums[:, -1:], np.nan)
+
+        return in_blocks(block, len(values))
 
     @property
     def rate(self) -> float:
