@@ -63,7 +63,7 @@ class Window(NamedTuple):
     @property
     def origin(self) -> complex:
         """The centre of the first cell, in working pixels."""
-        return complex(self.left + 0.5, self.top + 0.5) * 2 ** (self.level / 2) - (0.5 + 0.5j)
+        return complex(self.left + 0.5, self.top + 0.5) * self.cell - (0.5 + 0.5j)
 
     def shifted(self, cells: complex) -> "Window":
         left, top = self.left + round(cells.real), self.top + round(cells.imag)
@@ -162,10 +162,12 @@ class Pyramid:
         return bool(np.median(changes) > _CUT_CHANGE)
 
     def lit(self, gain: float) -> "Pyramid":
-        """As if the light were `gain` times as strong."""
+        """As if the light were `gain` times as strong as when it was filmed."""
+        if gain == 1 and self._lighting is None:
+            return self
         lit, grey = copy.copy(self), np.array([0, 128, 128])
         table = (np.arange(256)[:, None, None] - grey) * gain + grey
-        lit._lighting = None if gain == 1 else table.round().clip(0, 255).astype(np.uint8)
+        lit._lighting = table.round().clip(0, 255).astype(np.uint8)
         return lit
 
     def _octave(self, level: int) -> tuple[np.ndarray, Window]:

@@ -41,7 +41,7 @@ class Crowd:
 
     def mark(self, frame: Pyramid, areas: Areas) -> None:
         """Model these parts anew."""
-        frame = frame.lit(self.gain) if areas else frame
+        frame = frame.lit(self.gain)
         for name, area in areas.items():
             self.parts[name] = Part.from_mark(frame, area, self._grain(name))
         for name in areas:
